@@ -84,7 +84,7 @@ runs:
         python="$home/bin/python"
         [ -e "$python" ] || python="$home/Scripts/python.exe"
         echo "python=$python" >> "$GITHUB_OUTPUT"
-        "$python" -I -B "$GITHUB_ACTION_PATH/cimatrix/runner" prepare
+        "$python" -I -B "$GITHUB_ACTION_PATH/cimatrix/runtime" prepare
 
     - if: steps.prepare.outputs.artifact-0
       uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
@@ -135,7 +135,7 @@ runs:
         CIMATRIX_INPUTS: ${{ toJSON(inputs) }}
         CIMATRIX_FOLDER: ${{ steps.prepare.outputs.folder }}
         CIMATRIX_RUNNER_PYTHON: ${{ steps.prepare.outputs.python }}
-      run: exec "$CIMATRIX_RUNNER_PYTHON" -I -B "$GITHUB_ACTION_PATH/cimatrix/runner" perform
+      run: exec "$CIMATRIX_RUNNER_PYTHON" -I -B "$GITHUB_ACTION_PATH/cimatrix/runtime" perform
 
     # Overwriting lets a second attempt at the failed jobs replace their results.
     - if: always() && inputs.command == 'run' && steps.prepare.outputs.row

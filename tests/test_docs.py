@@ -90,7 +90,7 @@ def test_the_reference_is_complete():
     files = [
         *ROOT.glob("cimatrix/planning/lint/*.py"),
         *ROOT.glob("cimatrix/project/*.py"),
-        ROOT / "cimatrix/runner/rules.py",
+        ROOT / "cimatrix/runtime/plan/rules.py",
     ]
     source = "".join(file.read_text() for file in files)
     ids = set(re.findall(r"(?m)^\| `([\w-]+)` \|", findings))

@@ -6,16 +6,16 @@ import sys
 import pytest
 from support import ROOT
 
-from cimatrix.runner.variables import INJECT
+from cimatrix.runtime.runner.variables import INJECT
 
 ALLOWED = {
-    "runner": {"packaging"},
-    "config": {"runner", "yaml", "pydantic", "pydantic_core"},
-    "catalog": {"runner", "packaging", "requests", "pypi_simple"},
-    "planning": {"runner", "config", "catalog", "packaging", "__version__"},
-    "render": {"runner", "jinja2"},
-    "importers": {"runner", "config"},
-    "project": {"runner", "catalog", "planning", "packaging", "jinja2", "pypi_simple", "tomli", "tomllib"},
+    "runtime": {"packaging"},
+    "config": {"runtime", "yaml", "pydantic", "pydantic_core"},
+    "catalog": {"runtime", "packaging", "requests", "pypi_simple"},
+    "planning": {"runtime", "config", "catalog", "packaging", "__version__"},
+    "render": {"runtime", "jinja2"},
+    "importers": {"runtime", "config"},
+    "project": {"runtime", "catalog", "planning", "packaging", "jinja2", "pypi_simple", "tomli", "tomllib"},
 }
 NETWORK = {"requests", "pypi_simple", "urllib", "http", "socket"}
 

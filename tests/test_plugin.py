@@ -6,8 +6,8 @@ import sys
 import pytest
 from support import hosts, missing
 
-from cimatrix.runner.inject.cimatrix_paths import compile_selectors
-from cimatrix.runner.variables import INJECT
+from cimatrix.runtime.inject.cimatrix_paths import compile_selectors
+from cimatrix.runtime.runner.variables import INJECT
 
 RULES = """
 defaults: {gpu: none, ctk: none}

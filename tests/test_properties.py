@@ -8,7 +8,7 @@ import pytest
 import yaml
 from support import ROOT
 
-from cimatrix.runner.versions import numbers
+from cimatrix.runtime.plan.versions import numbers
 
 VALUES = {
     "ctk": ["11.8", "12.0", "12.2", "12.6", "12.7", "12.9", "13.0", "13.3", "13.5"],

@@ -199,4 +199,4 @@ def test_the_repositorys_own_action_is_the_template():
     def unpinned(text):
         return [line.partition("@")[0] for line in text.splitlines()]
 
-    assert unpinned((ROOT / "action.yml").read_text()) == unpinned(workflows.action("cimatrix/runner"))
+    assert unpinned((ROOT / "action.yml").read_text()) == unpinned(workflows.action("cimatrix/runtime"))

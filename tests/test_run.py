@@ -9,7 +9,7 @@ import time
 import pytest
 from support import PYTHON, ROOT, hosts, tool
 
-from cimatrix.runner import processes
+from cimatrix.runtime.runner import processes
 
 CPU = "defaults: {gpu: none, ctk: none}\n"
 RULES = """

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ..runner.versions import major, minor, numbers
+from ..runtime.plan.versions import major, minor, numbers
 from .facts import Catalog
 
 Fleet = Mapping[str, Mapping[str, str]]  # driver name, then toolkit major or "*", to a branch or a version

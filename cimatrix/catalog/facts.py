@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..runner.hardware import Hardware
-from ..runner.versions import major, numbers
+from ..runtime.plan.hardware import Hardware
+from ..runtime.plan.versions import major, numbers
 
 DATA = Path(__file__).with_name("data")
 RELEASES = DATA / "releases.json"

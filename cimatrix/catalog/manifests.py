@@ -4,7 +4,7 @@ import re
 
 import requests
 
-from ..runner.versions import major, numbers
+from ..runtime.plan.versions import major, numbers
 
 ADDRESS = "https://developer.download.nvidia.com/compute/nvidia-driver/redist/"
 

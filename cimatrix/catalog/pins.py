@@ -2,8 +2,8 @@
 
 from itertools import pairwise
 
-from ..runner.pins import BANNED
-from ..runner.versions import major, minor, numbers
+from ..runtime.plan.pins import BANNED
+from ..runtime.plan.versions import major, minor, numbers
 from .facts import Catalog
 
 History = dict[str, tuple[str, str]]  # a component's lowest and highest pin in each toolkit minor, oldest first

@@ -11,8 +11,8 @@ import requests
 from pypi_simple import NoSuchProjectError, UnsupportedRepoVersionError
 from requests.adapters import HTTPAdapter, Retry
 
-from ..runner.errors import Diagnostic
-from ..runner.output import without_logins
+from ..runtime.report.errors import Diagnostic
+from ..runtime.report.output import without_logins
 from . import manifests, releases
 from .facts import Catalog, Table, by_version
 

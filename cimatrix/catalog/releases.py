@@ -13,7 +13,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 from pypi_simple import PyPISimple
 
-from ..runner.versions import minor, numbers
+from ..runtime.plan.versions import minor, numbers
 from .facts import Table
 
 _OLDEST = (11, 8)  # below it there is only a placeholder

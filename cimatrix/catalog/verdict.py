@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ..runner.conditions import DRIVER_FACTS, flag, holds
-from ..runner.errors import some
-from ..runner.versions import major, minor, numbers
+from ..runtime.plan.conditions import DRIVER_FACTS, flag, holds
+from ..runtime.plan.versions import major, minor, numbers
+from ..runtime.report.errors import some
 from . import drivers
 from .drivers import Driver, Fleet
 from .facts import Catalog

@@ -5,9 +5,9 @@ from argparse import Namespace
 from collections import Counter
 
 from ..planning import lint
-from ..runner.errors import BadInput, Diagnostic, count
-from ..runner.output import report, say
-from ..runner.selection import select
+from ..runtime.plan.selection import select
+from ..runtime.report.errors import BadInput, Diagnostic, count
+from ..runtime.report.output import report, say
 from . import matrix
 
 

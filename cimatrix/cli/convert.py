@@ -10,8 +10,8 @@ from ..importers.spellings import Translator
 from ..planning.planner import make_plan
 from ..planning.trial import Trial
 from ..planning.values import is_reserved
-from ..runner.errors import BadInput, Diagnostic, Place, count
-from ..runner.output import say
+from ..runtime.report.errors import BadInput, Diagnostic, Place, count
+from ..runtime.report.output import say
 
 
 def convert(args: Namespace) -> int:

@@ -8,9 +8,9 @@ from pathlib import Path
 from ..catalog.facts import Catalog, built_in
 from ..config.schema import json_schema
 from ..project import pyproject, starter
-from ..runner import store
-from ..runner.errors import BadInput, Diagnostic, Place
-from ..runner.output import say
+from ..runtime.plan import store
+from ..runtime.report.errors import BadInput, Diagnostic, Place
+from ..runtime.report.output import say
 
 
 def _schema_text() -> str:

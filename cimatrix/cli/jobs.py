@@ -4,8 +4,9 @@ import json
 from argparse import Namespace
 from pathlib import Path
 
-from ..runner import commands, selection, store
-from ..runner.errors import BadInput, Diagnostic, Failure
+from ..runtime import commands
+from ..runtime.plan import selection, store
+from ..runtime.report.errors import BadInput, Diagnostic, Failure
 
 
 def plan(args: Namespace) -> int:
@@ -38,7 +39,7 @@ def run(args: Namespace) -> int:
 
 
 def _here(args: Namespace) -> int:
-    from ..runner.execute import run_here
+    from ..runtime.runner.execute import run_here
 
     if args.row or args.results or args.venv or args.no_verify or not (args.command or args.dry_run):
         raise BadInput(

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from ..runner.entry import guarded, prepare
+from ..runtime.entry import guarded, prepare
 from .arguments import parse
 
 

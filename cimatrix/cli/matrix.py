@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .. import __version__
-from ..runner import store
-from ..runner.errors import BadInput, Diagnostic, Failure, Place
-from ..runner.plan import Plan
+from ..runtime.plan import store
+from ..runtime.plan.model import Plan
+from ..runtime.report.errors import BadInput, Diagnostic, Failure, Place
 
 if TYPE_CHECKING:
     from ..planning.planner import Planned

@@ -7,9 +7,9 @@ from ..planning import coverage
 from ..planning.planner import Planned
 from ..render import disk, files
 from ..render.workflows import Step, Workflow
-from ..runner import store
-from ..runner.errors import BadInput, Diagnostic, Failure, count
-from ..runner.output import say
+from ..runtime.plan import store
+from ..runtime.report.errors import BadInput, Diagnostic, Failure, count
+from ..runtime.report.output import say
 from . import matrix
 
 _MOST_DIFF_LINES = 40
@@ -70,7 +70,8 @@ def _refuse_another_source(root: Path, source: str) -> None:
 
 def _list(changes: list[disk.Change]) -> None:
     lines = (
-        f"{'removed' if new is None else 'wrote'} {''.join(path.partition('/runner/')[:2])}" for path, _, new in changes
+        f"{'removed' if new is None else 'wrote'} {''.join(path.partition('/runtime/')[:2])}"
+        for path, _, new in changes
     )
     for line in dict.fromkeys(lines):
         say(line)

@@ -4,12 +4,12 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from ..render import tables
-from ..runner.conditions import FIELDS, describe
-from ..runner.document import Block, Heading, Table
-from ..runner.errors import BadInput, Diagnostic, count
-from ..runner.pins import BANNED, pins_of
-from ..runner.plan import Plan, Row
-from ..runner.selection import filtered, matches
+from ..runtime.plan.conditions import FIELDS, describe
+from ..runtime.plan.model import Plan, Row
+from ..runtime.plan.pins import BANNED, pins_of
+from ..runtime.plan.selection import filtered, matches
+from ..runtime.report.document import Block, Heading, Table
+from ..runtime.report.errors import BadInput, Diagnostic, count
 from . import matrix, terminal
 
 _ORDER = ("id", "platform", "python", "ctk", "gpu", "driver", "custom", "marks", "runner", "rules")

@@ -4,8 +4,8 @@ from argparse import Namespace
 
 from ..config import writer
 from ..planning import shrink as shrinking
-from ..runner.errors import count
-from ..runner.output import say
+from ..runtime.report.errors import count
+from ..runtime.report.output import say
 from . import matrix, terminal
 
 

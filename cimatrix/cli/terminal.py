@@ -6,10 +6,10 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
-from ..runner.conditions import FIELDS
-from ..runner.document import Block, Heading, Table, as_markdown, as_text, one_line
-from ..runner.output import say
-from ..runner.plan import Plan, Row
+from ..runtime.plan.conditions import FIELDS
+from ..runtime.plan.model import Plan, Row
+from ..runtime.report.document import Block, Heading, Table, as_markdown, as_text, one_line
+from ..runtime.report.output import say
 
 _STYLES = {"earliest": "magenta", "jetson": "green", "limited": "yellow", "optional": "dim", "MISSING": "bold red"}
 

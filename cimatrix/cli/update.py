@@ -6,8 +6,8 @@ from argparse import Namespace
 
 from ..catalog import facts, manifests, refresh
 from ..project.index import index_url
-from ..runner.errors import Failure
-from ..runner.output import say
+from ..runtime.report.errors import Failure
+from ..runtime.report.output import say
 from . import matrix
 
 _NEW_FILE = json.dumps({"sources": ["`cimatrix update`: the cuda-toolkit wheels, and NVIDIA's driver manifests"]})

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from ..runner.errors import BadInput, Diagnostic, Place
+from ..runtime.report.errors import BadInput, Diagnostic, Place
 
 MOST_BYTES = 2_000_000
 MOST_DEPTH = 40

@@ -4,7 +4,7 @@ from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
-from ..runner.errors import near_miss, suggest
+from ..runtime.report.errors import near_miss, suggest
 from .reader import Map, Seq, Source, Where
 
 M = TypeVar("M", bound=BaseModel)

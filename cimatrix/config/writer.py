@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ..runner.output import as_yaml
-from ..runner.versions import numbers
+from ..runtime.plan.versions import numbers
+from ..runtime.report.output import as_yaml
 
 _PLAIN = re.compile(r"[A-Za-z0-9][\w./+-]*", re.ASCII)
 _ORDER = ("os", "arch", "gpu", "gpus", "jetpack", "driver", "compat", "ctk", "toolkit", "python")

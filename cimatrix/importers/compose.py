@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from ..config.writer import entries, flow, key_order, ordered
-from ..runner.conditions import FIELDS
-from ..runner.document import one_line
-from ..runner.errors import count
+from ..runtime.plan.conditions import FIELDS
+from ..runtime.report.document import one_line
+from ..runtime.report.errors import count
 from . import runners
 from .formats import Job
 from .spellings import Translated, Translator

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from ..config.reader import Source
-from ..runner.errors import BadInput, Diagnostic, Place, some, suggest
+from ..runtime.report.errors import BadInput, Diagnostic, Place, some, suggest
 from . import github
 
 _SYSTEMS = ("linux", "windows", "wsl", "macos")

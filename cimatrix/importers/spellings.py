@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from ..runner.conditions import FIELDS, spelling
-from ..runner.hardware import word_runs
-from ..runner.selection import HOSTED
+from ..runtime.plan.conditions import FIELDS, spelling
+from ..runtime.plan.hardware import word_runs
+from ..runtime.plan.selection import HOSTED
 from .formats import Job
 from .runners import Runner, runner_of, texts
 

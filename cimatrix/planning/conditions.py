@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from ..config.reader import Where
-from ..runner.conditions import EXACTLY, FLAGS, KEYS, Condition, clauses, spelling
-from ..runner.errors import suggest
-from ..runner.versions import NUMERIC, numbers
+from ..runtime.plan.conditions import EXACTLY, FLAGS, KEYS, Condition, clauses, spelling
+from ..runtime.plan.versions import NUMERIC, numbers
+from ..runtime.report.errors import suggest
 from .values import BadValue, Vocabulary
 
 _NUMBERS = ("ctk", "python", "gpus", "jetpack", "cc", "driver-cuda", "driver-branch")

@@ -7,9 +7,9 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from ..config.writer import key_order, ordered
-from ..runner.document import Block, Heading, Table
-from ..runner.errors import count
-from ..runner.plan import Row
+from ..runtime.plan.model import Row
+from ..runtime.report.document import Block, Heading, Table
+from ..runtime.report.errors import count
 from .planner import Planned
 from .product import Product, claim
 from .resolver import Obstacle, Undecided

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from ..catalog.verdict import Refusal
 from ..config import model
 from ..config.reader import Where
-from ..runner.conditions import FIELDS, flag
-from ..runner.errors import count
+from ..runtime.plan.conditions import FIELDS, flag
+from ..runtime.report.errors import count
 from .product import Domains, Product
 from .resolver import VANISHING, Obstacle, Resolved, Resolver
 from .settings import Settings

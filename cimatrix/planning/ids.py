@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from functools import cache
 
-from ..runner.conditions import FIELDS
-from ..runner.store import digest
-from ..runner.versions import minor
+from ..runtime.plan.conditions import FIELDS
+from ..runtime.plan.store import digest
+from ..runtime.plan.versions import minor
 
 _LONGEST = 160
 

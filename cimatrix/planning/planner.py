@@ -8,8 +8,8 @@ from ..catalog.pins import components
 from ..config.model import Matrix
 from ..config.reader import Source, Where
 from ..config.validate import validate
-from ..runner.conditions import spelling
-from ..runner.plan import Plan
+from ..runtime.plan.conditions import spelling
+from ..runtime.plan.model import Plan
 from .entries import Dropped
 from .resolver import Resolver
 from .rows import RowMaker

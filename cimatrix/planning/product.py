@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
-from ..runner.errors import suggest
-from ..runner.versions import minor
+from ..runtime.plan.versions import minor
+from ..runtime.report.errors import suggest
 from .resolver import Obstacle
 from .solver import Group
 from .space import UNSET, Conflict, Point, Space

@@ -5,8 +5,8 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 from ..catalog.verdict import Machine, Refusal, Verdict, judge
-from ..runner.conditions import DRIVER_FACTS, FIELDS, Facts, applies, describe, flag, holds, keys_of
-from ..runner.versions import minor
+from ..runtime.plan.conditions import DRIVER_FACTS, FIELDS, Facts, applies, describe, flag, holds, keys_of
+from ..runtime.plan.versions import minor
 from .settings import Choice, Settings
 
 VANISHING = {"driver": "any", "gpus": "1"}  # on a row that has no such field, these say nothing, so they may be said

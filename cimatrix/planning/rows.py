@@ -9,11 +9,11 @@ from typing import Any
 from ..catalog import pins as catalog_pins
 from ..config import model
 from ..config.reader import Where
-from ..runner import pins
-from ..runner.placeholders import fill, names_in, values_of
-from ..runner.plan import Row, job_shape
-from ..runner.store import FOLDER, digest
-from ..runner.versions import major, minor
+from ..runtime.plan import pins
+from ..runtime.plan.model import Row, job_shape
+from ..runtime.plan.placeholders import fill, names_in, values_of
+from ..runtime.plan.store import FOLDER, digest
+from ..runtime.plan.versions import major, minor
 from .entries import Entry
 from .ids import row_id
 from .resolver import Resolved, decided

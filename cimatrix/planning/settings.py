@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from ..catalog.facts import Catalog
 from ..config import model
 from ..config.reader import Source, Where, typed
-from ..runner.conditions import Condition, spelling
-from ..runner.errors import suggest
-from ..runner.placeholders import BUILT_IN, near_misses
-from ..runner.plan import Command, Rule
+from ..runtime.plan.conditions import Condition, spelling
+from ..runtime.plan.model import Command, Rule
+from ..runtime.plan.placeholders import BUILT_IN, near_misses
+from ..runtime.report.errors import suggest
 from .conditions import canonical, read_condition, specifier
 from .values import BadValue, Vocabulary
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from ..catalog.verdict import Refusal
 from ..config import model
 from ..config.writer import key_order
-from ..runner.conditions import FIELDS
-from ..runner.errors import BadInput, Diagnostic
-from ..runner.plan import Row
+from ..runtime.plan.conditions import FIELDS
+from ..runtime.plan.model import Row
+from ..runtime.report.errors import BadInput, Diagnostic
 from .entries import Entry
 from .planner import Planned
 from .product import Product

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ..runner.errors import some, suggest
-from ..runner.plan import Row
-from ..runner.versions import minor
+from ..runtime.plan.model import Row
+from ..runtime.plan.versions import minor
+from ..runtime.report.errors import some, suggest
 from .entries import Entry
 from .resolver import Resolver, Undecided
 from .rows import RowMaker

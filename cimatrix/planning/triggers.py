@@ -4,7 +4,7 @@ from typing import Any
 
 from ..config.model import Matrix
 from ..config.reader import Source, typed
-from ..runner.errors import near_miss
+from ..runtime.report.errors import near_miss
 
 _NATURAL: dict[str, dict[str, Any]] = {
     "pull-request": {"pull_request": None, "merge_group": None},

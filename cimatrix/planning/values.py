@@ -7,10 +7,10 @@ from typing import Any
 from ..catalog.facts import Catalog
 from ..config.model import Defaults, Fields, Matrix
 from ..config.reader import Source, Where
-from ..runner.conditions import FIELDS, KEYS, spelling
-from ..runner.errors import near_miss, some, suggest
-from ..runner.placeholders import BUILT_IN
-from ..runner.versions import minor, numbers
+from ..runtime.plan.conditions import FIELDS, KEYS, spelling
+from ..runtime.plan.placeholders import BUILT_IN
+from ..runtime.plan.versions import minor, numbers
+from ..runtime.report.errors import near_miss, some, suggest
 
 CHOICES = {
     "os": ("linux", "windows", "wsl"),

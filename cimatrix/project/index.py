@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pypi_simple import PYPI_SIMPLE_ENDPOINT
 
-from ..runner import pipconfig
+from ..runtime.runner import pipconfig
 from .pyproject import listed, table, toml
 
 

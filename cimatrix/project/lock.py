@@ -7,10 +7,10 @@ from pathlib import Path
 
 from ..planning.lint.linter import place_of
 from ..planning.planner import Planned
-from ..runner.conditions import satisfies
-from ..runner.errors import Diagnostic, count, some
-from ..runner.pins import BANNED, Pins, pins_of
-from ..runner.plan import Plan, Row
+from ..runtime.plan.conditions import satisfies
+from ..runtime.plan.model import Plan, Row
+from ..runtime.plan.pins import BANNED, Pins, pins_of
+from ..runtime.report.errors import Diagnostic, count, some
 from .pyproject import listed, table, toml
 
 

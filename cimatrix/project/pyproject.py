@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from ..runner.errors import BadInput, Diagnostic, Place
+from ..runtime.report.errors import BadInput, Diagnostic, Place
 
 if sys.version_info >= (3, 11):
     import tomllib

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from ..planning.lint.linter import place_of
 from ..planning.planner import Planned
-from ..runner import rules, variables
-from ..runner.errors import BadInput, Diagnostic, some
-from ..runner.pins import BANNED, Pins, broken, custom_packages, pins_of, runs_on_wheels
-from ..runner.plan import Plan, Row
-from ..runner.store import Stored
-from ..runner.versions import major, minor
+from ..runtime.plan import rules
+from ..runtime.plan.model import Plan, Row
+from ..runtime.plan.pins import BANNED, Pins, broken, custom_packages, pins_of, runs_on_wheels
+from ..runtime.plan.store import Stored
+from ..runtime.plan.versions import major, minor
+from ..runtime.report.errors import BadInput, Diagnostic, some
+from ..runtime.runner import variables
 from . import pyproject
 from .installs import Request
 from .uv import Answer, Case, Uv

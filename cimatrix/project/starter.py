@@ -8,8 +8,8 @@ from jinja2 import Environment
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from ..catalog.facts import Catalog
-from ..runner.errors import BadInput, Diagnostic, Place
-from ..runner.versions import major, numbers
+from ..runtime.plan.versions import major, numbers
+from ..runtime.report.errors import BadInput, Diagnostic, Place
 from .pyproject import Project, parsed
 
 _CUDA_EXTRA = re.compile(r"(cu|cuda)(-?)(1[1-9])(x?)")

@@ -8,10 +8,10 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ..runner import pipconfig
-from ..runner.output import without_logins
-from ..runner.pins import Pins, as_lines
-from ..runner.processes import find_uv
+from ..runtime.plan.pins import Pins, as_lines
+from ..runtime.report.output import without_logins
+from ..runtime.runner import pipconfig
+from ..runtime.runner.processes import find_uv
 
 _TIMEOUT = 600
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from ..runner.versions import numbers
+from ..runtime.plan.versions import numbers
 
 PINS = {
     name: f"{name}@{commit} # {tag}"

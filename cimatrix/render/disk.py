@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ..runner import store
-from ..runner.errors import BadInput, Diagnostic, Failure, Place
+from ..runtime.plan import store
+from ..runtime.report.errors import BadInput, Diagnostic, Failure, Place
 from .actions import keep_bumps
 
 _STAGED = ".cimatrix-staged"

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from .. import runner
-from ..runner import store
-from ..runner.document import Block, Heading, as_markdown
-from ..runner.errors import BadInput, Diagnostic, Place, count
-from ..runner.pins import as_lines, pins_of
-from ..runner.plan import Plan
+from .. import runtime
+from ..runtime.plan import store
+from ..runtime.plan.model import Plan
+from ..runtime.plan.pins import as_lines, pins_of
+from ..runtime.report.document import Block, Heading, as_markdown
+from ..runtime.report.errors import BadInput, Diagnostic, Place, count
 from . import tables, workflows
 from .workflows import ACTION_FOLDER, Workflow
 
@@ -48,10 +48,11 @@ def _workflows(plan: Plan, workflow: Workflow) -> dict[str, str]:
 
 
 def _action() -> dict[str, str]:
-    home = Path(runner.__file__).parent
-    sources = {file.relative_to(home).as_posix(): file for file in (*home.glob("*.py"), *home.glob("inject/*.py"))}
-    copy = {f"{ACTION_FOLDER}/runner/{name}": sources[name].read_text(encoding="utf-8") for name in sorted(sources)}
-    return {f"{ACTION_FOLDER}/action.yml": workflows.action("runner"), **copy}
+    home = Path(runtime.__file__).parent
+    files = {f"{ACTION_FOLDER}/action.yml": workflows.action("runtime")}
+    for name in sorted(file.relative_to(home).as_posix() for file in home.rglob("*.py")):
+        files[f"{ACTION_FOLDER}/runtime/{name}"] = (home / name).read_text(encoding="utf-8")
+    return files
 
 
 def _readme(plan: Plan) -> Iterator[Block]:

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from ..runner.conditions import FIELDS, describe
-from ..runner.document import Table
-from ..runner.plan import Plan, Row
+from ..runtime.plan.conditions import FIELDS, describe
+from ..runtime.plan.model import Plan, Row
+from ..runtime.report.document import Table
 
 
 def marks(row: Row) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, StrictUndefined, Template
 
-from ..runner.plan import MOST_ARTIFACTS, Plan, job_shape
+from ..runtime.plan.model import MOST_ARTIFACTS, Plan, job_shape
 from .actions import PINS
 from .yamltext import block, noted, scalar
 
@@ -48,9 +48,9 @@ def _template(name: str) -> Template:
     return _JINJA.from_string((files("cimatrix_templates") / f"{name}.yml.j2").read_text(encoding="utf-8"))
 
 
-def action(runner: str) -> str:
-    """`runner` is the runner's folder, from the action's."""
-    return _template("action").render(pins=PINS, runner=runner, artifacts=MOST_ARTIFACTS)
+def action(runtime: str) -> str:
+    """`runtime` is the runtime's folder, from the action's."""
+    return _template("action").render(pins=PINS, runtime=runtime, artifacts=MOST_ARTIFACTS)
 
 
 def reusable(plan: Plan, workflow: Workflow) -> str:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..runner.errors import BadInput, Diagnostic
-from ..runner.output import as_yaml
+from ..runtime.report.errors import BadInput, Diagnostic
+from ..runtime.report.output import as_yaml
 
 _LONGEST = 20_000  # GitHub refuses an expression of 21,000 characters, and no validator notices
 _PLAIN = re.compile(

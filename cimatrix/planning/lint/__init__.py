@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from ...runner.errors import Diagnostic
+from ...runtime.report.errors import Diagnostic
 from ..planner import Planned
 from . import dead, gaps, hazards
 from .linter import Linter

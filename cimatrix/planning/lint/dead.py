@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from ...catalog.verdict import Refusal
-from ...runner.conditions import holds, keys_of
-from ...runner.errors import Diagnostic
-from ...runner.plan import Row
+from ...runtime.plan.conditions import holds, keys_of
+from ...runtime.plan.model import Row
+from ...runtime.report.errors import Diagnostic
 from ..entries import Entry
 from ..product import Product
 from ..resolver import Obstacle, Undecided

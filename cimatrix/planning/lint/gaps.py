@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from ...catalog import drivers
-from ...runner.errors import Diagnostic, count
-from ...runner.versions import major
+from ...runtime.plan.versions import major
+from ...runtime.report.errors import Diagnostic, count
 from ..product import claim
 from .linter import Linter
 

@@ -1,9 +1,9 @@
 """What every finding looks at, and how it names its place."""
 
 from ...config.reader import Where
-from ...runner.conditions import Condition, applies
-from ...runner.errors import Diagnostic, Place, some
-from ...runner.plan import Row
+from ...runtime.plan.conditions import Condition, applies
+from ...runtime.plan.model import Row
+from ...runtime.report.errors import Diagnostic, Place, some
 from ..planner import Planned
 
 

@@ -7,12 +7,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from . import processes, pythons, results, rules, survey, variables
-from .errors import Failure, NotTheRow
+from ..gate import results
+from ..host.probe import probe
+from ..plan import rules
+from ..plan.model import Row
+from ..plan.store import Stored
+from ..report.errors import Failure, NotTheRow
+from . import processes, pythons, survey, variables
 from .job import Job, Options, tell
-from .plan import Row
-from .probe import probe
-from .store import Stored
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from .conditions import satisfies
-from .plan import Plan, Row, Rule
+from .model import Plan, Row, Rule
 from .versions import NUMERIC, numbers
 
 Pins = list[tuple[str, str]]

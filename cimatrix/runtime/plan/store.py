@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .errors import BadInput, Diagnostic, Failure, Place
+from ..report.errors import BadInput, Diagnostic, Failure, Place
 from .hardware import Hardware
-from .plan import Command, Plan, Row, Rule
+from .model import Command, Plan, Row, Rule
 
 FORMAT = 1
 FOLDER = ".github/cimatrix"

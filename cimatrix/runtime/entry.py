@@ -6,8 +6,8 @@ import signal
 import sys
 from collections.abc import Callable
 
-from .errors import Diagnostic, Failure, Place
-from .output import report
+from .report.errors import Diagnostic, Failure, Place
+from .report.output import report
 
 
 def guarded(command: Callable[[], int]) -> int:

@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from .inject.cimatrix_paths import compile_selectors
-from .reports import BAD, RAN
+from ..inject.cimatrix_paths import compile_selectors
+from ..verify.reports import BAD, RAN
 from .results import Result
 
 _PHRASES = {"driver-branch": "R{}", "driver-cuda": "driver API {}", "ctk": "CUDA {}", "python": "Python {}"}

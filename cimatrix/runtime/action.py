@@ -7,12 +7,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import commands, store
-from .errors import BadInput, Diagnostic, Failure, count, suggest
-from .output import assignments, say, to_github
-from .plan import MOST_ARTIFACTS
-from .processes import bash
-from .selection import matrix, to_start
+from . import commands
+from .plan import store
+from .plan.model import MOST_ARTIFACTS
+from .plan.selection import matrix, to_start
+from .report.errors import BadInput, Diagnostic, Failure, count, suggest
+from .report.output import assignments, say, to_github
+from .runner.processes import bash
 
 COMMANDS = ("plan", "env", "verify", "run", "gate")
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from .errors import Diagnostic
-from .pins import BANNED, Pins, broken, custom_packages, runs_on_wheels
-from .plan import Plan, Row
-from .verify_host import difference
-from .versions import minor
+from ..plan.model import Plan, Row
+from ..plan.pins import BANNED, Pins, broken, custom_packages, runs_on_wheels
+from ..plan.versions import minor
+from ..report.errors import Diagnostic
+from .host import difference
 
 
 def python_differences(plan: Plan, row: Row, pins: Pins, python: Mapping[str, Any]) -> Iterator[Diagnostic]:

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from .errors import Diagnostic
-from .pins import Pins, runs_on_wheels
-from .plan import Plan, Row
+from ..plan.model import Plan, Row
+from ..plan.pins import Pins, runs_on_wheels
+from ..plan.versions import minor
+from ..report.errors import Diagnostic
+from .host import difference
+from .python import python_differences
 from .reports import Reports
-from .verify_host import difference
-from .verify_python import python_differences
-from .versions import minor
 
 _COMPILERS = re.compile(r"/lib(nvrtc|nvJitLink)(-[0-9a-f]+)?\.so[.0-9]*$")
 

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from .conditions import Facts, flag
-from .document import Table
-from .errors import count
-from .plan import Plan
-from .probe import Host
-from .versions import major, minor
+from ..host.probe import Host
+from ..plan.conditions import Facts, flag
+from ..plan.model import Plan
+from ..plan.versions import major, minor
+from ..report.document import Table
+from ..report.errors import count
 
 # The toolkit's own wheels carry its minor, unlike cuBLAS and the other libraries.
 _TELLING = ("nvidia-cuda-nvrtc", "nvidia-cuda-runtime", "nvidia-nvjitlink", "nvidia-cuda-nvcc")

@@ -3,12 +3,12 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
-from .document import Block, Code, Heading, Table, as_markdown
-from .errors import count, some
-from .gate import Judged, Request, Verdict
-from .plan import Plan
-from .reports import OUTCOMES
-from .store import DEFAULT_MATRIX
+from ..plan.model import Plan
+from ..plan.store import DEFAULT_MATRIX
+from ..report.document import Block, Code, Heading, Table, as_markdown
+from ..report.errors import count, some
+from ..verify.reports import OUTCOMES
+from .judge import Judged, Request, Verdict
 
 _GITHUB_LIMIT = 1_000_000  # bytes; a larger step summary is dropped whole
 _CELL = 300

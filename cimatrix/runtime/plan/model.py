@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from ..report.errors import BadInput, Diagnostic, some, suggest
 from .conditions import Condition, Facts, applies, flag
-from .errors import BadInput, Diagnostic, some, suggest
 from .hardware import Hardware
 from .placeholders import BUILT_IN, fill, near_misses, values_of
 

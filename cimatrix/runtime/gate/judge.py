@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from ..plan.model import Row
+from ..plan.selection import held_back, select
+from ..plan.store import Stored
+from ..report.errors import count
+from ..verify.reports import BAD
 from . import results
-from .errors import count
-from .plan import Row
-from .reports import BAD
 from .results import Result
-from .selection import held_back, select
-from .store import Stored
 from .tally import Tally
 
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+from ..report.errors import BadInput, Diagnostic, count, suggest
+from ..report.output import say
 from . import conditions
-from .errors import BadInput, Diagnostic, count, suggest
-from .output import say
-from .plan import Plan, Row
+from .model import Plan, Row
 from .rules import decide
 from .versions import numbers
 

@@ -8,19 +8,22 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from . import processes, pythons, reports, results, rules, survey, variables
-from .conditions import DRIVER_FACTS
-from .errors import Diagnostic, Failure, NotTheRow, count
-from .inject.cimatrix_witness import hides_gpus
-from .output import say
-from .pins import pins_of
-from .plan import Command, Row
-from .probe import Host, probe
-from .store import Stored
-from .verify_host import difference, host_differences
-from .verify_python import python_differences, remarks
-from .verify_suites import suite_differences
-from .versions import minor
+from ..gate import results
+from ..host.probe import Host, probe
+from ..inject.cimatrix_witness import hides_gpus
+from ..plan import rules
+from ..plan.conditions import DRIVER_FACTS
+from ..plan.model import Command, Row
+from ..plan.pins import pins_of
+from ..plan.store import Stored
+from ..plan.versions import minor
+from ..report.errors import Diagnostic, Failure, NotTheRow, count
+from ..report.output import say
+from ..verify import reports
+from ..verify.host import difference, host_differences
+from ..verify.python import python_differences, remarks
+from ..verify.suites import suite_differences
+from . import processes, pythons, survey, variables
 
 
 class Options(NamedTuple):

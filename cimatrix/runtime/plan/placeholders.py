@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from functools import cache
 
+from ..report.errors import near_miss
 from .conditions import FIELDS, Facts
-from .errors import near_miss
 from .versions import major, minor
 
 BUILT_IN = (*FIELDS, "name", "driver_branch", "ctk_major", "ctk_minor")

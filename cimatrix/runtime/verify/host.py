@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from .errors import Diagnostic, count
-from .hardware import Hardware
-from .plan import Row
-from .probe import Host
-from .versions import agrees, major, minor, numbers
+from ..host.probe import Host
+from ..plan.hardware import Hardware
+from ..plan.model import Row
+from ..plan.versions import agrees, major, minor, numbers
+from ..report.errors import Diagnostic, count
 
 _REROUTE = "send the row to another machine in `runners`"
 

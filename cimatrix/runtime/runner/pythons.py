@@ -11,11 +11,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from .errors import Diagnostic, NotTheRow
-from .plan import Row
+from ..plan.model import Row
+from ..plan.versions import numbers
+from ..report.errors import Diagnostic, NotTheRow
 from .processes import find_uv
 from .variables import INJECT
-from .versions import numbers
 
 _PYTHON = Path("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
 

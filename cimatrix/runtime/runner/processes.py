@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from .errors import BadInput, Diagnostic
+from ..report.errors import BadInput, Diagnostic
 
 _GRACE = 3  # seconds between asking a command to stop and making it
 

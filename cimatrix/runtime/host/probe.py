@@ -11,10 +11,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .conditions import Facts, flag, spelling
-from .errors import BadInput, Diagnostic
-from .hardware import Hardware
-from .versions import from_cuda_number, numbers
+from ..plan.conditions import Facts, flag, spelling
+from ..plan.hardware import Hardware
+from ..plan.versions import from_cuda_number, numbers
+from ..report.errors import BadInput, Diagnostic
 
 _TIMEOUT = "20"
 _STUB = 34

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
 
+from ..report.errors import BadInput, Diagnostic
 from .conditions import Facts
-from .errors import BadInput, Diagnostic
-from .plan import Plan, Row, Rule
+from .model import Plan, Row, Rule
 
 
 class Decision(NamedTuple):

@@ -4,15 +4,15 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from ..plan.conditions import FIELDS, Facts
+from ..plan.model import Row
+from ..plan.pins import as_lines, pins_of
+from ..plan.placeholders import values_of
+from ..plan.rules import Decision, decide
+from ..plan.store import PLAN_FILE, Stored, normalised, stale
 from . import pipconfig
-from .conditions import FIELDS, Facts
-from .pins import as_lines, pins_of
-from .placeholders import values_of
-from .plan import Row
-from .rules import Decision, decide
-from .store import PLAN_FILE, Stored, normalised, stale
 
-INJECT = Path(__file__).resolve().parent / "inject"
+INJECT = Path(__file__).resolve().parents[1] / "inject"
 CONSTRAINT_VARIABLES = ("PIP_CONSTRAINT", "PIP_BUILD_CONSTRAINT", "UV_CONSTRAINT", "UV_BUILD_CONSTRAINT")
 
 

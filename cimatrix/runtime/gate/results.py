@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .output import without_logins
-from .reports import OUTCOMES
+from ..report.output import without_logins
+from ..verify.reports import OUTCOMES
 
 FORMAT = 1
 _SECRET_NAME = re.compile(

@@ -6,14 +6,14 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import store
-from .errors import BadInput, Diagnostic
-from .hardware import Hardware
-from .output import assignments, exports, say, to_github
+from .plan import store
+from .plan.hardware import Hardware
+from .report.errors import BadInput, Diagnostic
+from .report.output import assignments, exports, say, to_github
 
 
 def env(stored: store.Stored, part: str, without: list[str], *, quiet: bool = False) -> int:
-    from .variables import planned
+    from .runner.variables import planned
 
     values = planned(stored, stored.plan.row(part), stored.plan.left_out(without))
     to_github("GITHUB_ENV", assignments(values))
@@ -33,8 +33,8 @@ def run(
     results: Path | None = None,
     venv: Path | None = None,
 ) -> int:
-    from . import execute
-    from .job import Options
+    from .runner import execute
+    from .runner.job import Options
 
     if venv and os.path.lexists(venv):
         raise BadInput(
@@ -52,17 +52,17 @@ def run(
 
 
 def verify(stored: store.Stored, part: str, without: list[str]) -> int:
-    from . import execute
-    from .job import Options
+    from .runner import execute
+    from .runner.job import Options
 
     say(execute.verify(stored, stored.plan.row(part), Options(stored.plan.left_out(without))))
     return 0
 
 
 def probe(hardware: Hardware, format: str) -> int:
-    from . import pythons, survey
-    from .document import as_text
-    from .probe import probe
+    from .host.probe import probe
+    from .report.document import as_text
+    from .runner import pythons, survey
 
     host, python = (
         probe(hardware, os.environ),
@@ -80,9 +80,9 @@ def gate(
     stored: store.Stored, folder: Path, tier: str, where: list[str], without: list[str], jobs: str, forks: str | None
 ) -> str:
     """Judge and sum up; the answer is `passed`, `partial` or `failed`."""
-    from . import summary
-    from .document import as_text
-    from .gate import Request, judge
+    from .gate import summary
+    from .gate.judge import Request, judge
+    from .report.document import as_text
 
     request = Request(tier, where, stored.plan.left_out(without), jobs.split(), forks)
     verdict = judge(stored, request, folder)

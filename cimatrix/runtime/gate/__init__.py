@@ -1,0 +1,1 @@
+"""Results, their judgement and the summary."""

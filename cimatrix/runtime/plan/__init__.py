@@ -1,0 +1,1 @@
+"""The plan: rows, their facts and conditions, and the file that holds them."""

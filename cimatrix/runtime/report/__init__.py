@@ -1,0 +1,1 @@
+"""Diagnostics, tables and GitHub's files: all that is written for people to read."""

@@ -1,0 +1,1 @@
+"""Running one row, stage by stage."""

@@ -1,0 +1,1 @@
+"""What a row wants, against what was found."""
