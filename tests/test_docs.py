@@ -88,8 +88,7 @@ def test_the_reference_is_complete():
         ] == []
     assert [key for key in Matrix.model_fields if f"`{key}`" not in matrix] == []
     files = [
-        *ROOT.glob("cimatrix/planning/lint/*.py"),
-        *ROOT.glob("cimatrix/project/*.py"),
+        *ROOT.glob("cimatrix/checks/*.py"),
         ROOT / "cimatrix/runtime/plan/rules.py",
     ]
     source = "".join(file.read_text() for file in files)

@@ -15,7 +15,8 @@ ALLOWED = {
     "planning": {"runtime", "config", "catalog", "packaging", "__version__"},
     "render": {"runtime", "jinja2"},
     "importers": {"runtime", "config"},
-    "project": {"runtime", "catalog", "planning", "packaging", "jinja2", "pypi_simple", "tomli", "tomllib"},
+    "project": {"runtime", "catalog", "packaging", "jinja2", "pypi_simple", "tomli", "tomllib"},
+    "checks": {"runtime", "config", "catalog", "planning", "project"},
 }
 NETWORK = {"requests", "pypi_simple", "urllib", "http", "socket"}
 

@@ -4,7 +4,7 @@ import datetime
 from argparse import Namespace
 from collections import Counter
 
-from ..planning import lint
+from ..checks import lint
 from ..runtime.plan.selection import select
 from ..runtime.report.errors import BadInput, Diagnostic, count
 from ..runtime.report.output import report, say
@@ -19,11 +19,11 @@ def check(args: Namespace) -> int:
     planned.tiers.check_sizes()
     findings = lint.findings(planned, datetime.date.today().isoformat())
     if (home.root / "uv.lock").is_file():
-        from ..project import lock
+        from ..checks import lock
 
         findings += lock.findings(planned, home.root / "uv.lock")
     if args.resolve:
-        from ..project import resolve
+        from ..checks import resolve
 
         findings += resolve.findings(planned, select(planned.plan, args.tier, args.where), home.root, args.requirements)
     for finding in sorted(findings, key=lambda finding: finding.place or ()):

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from ..planning import coverage
+from ..planning.cover import coverage
 from ..planning.planner import Planned
 from ..render import disk, files
 from ..render.workflows import Step, Workflow

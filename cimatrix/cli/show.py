@@ -146,7 +146,7 @@ def _dropped(home: matrix.Home, args: Namespace) -> int:
 
 
 def _coverage(home: matrix.Home, args: Namespace) -> int:
-    from ..planning import coverage
+    from ..planning.cover import coverage
 
     planned = matrix.planned(home)
     plan, surveyor = planned.plan, coverage.Surveyor(planned)

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from ..config import writer
-from ..planning import shrink as shrinking
+from ..planning.cover import shrink as shrinking
 from ..runtime.report.errors import count
 from ..runtime.report.output import say
 from . import matrix, terminal

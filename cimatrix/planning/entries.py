@@ -11,11 +11,11 @@ from ..config import model
 from ..config.reader import Where
 from ..runtime.plan.conditions import FIELDS, flag
 from ..runtime.report.errors import count
-from .product import Domains, Product
+from .cover.product import Domains, Product
+from .cover.solver import priced, solve
+from .cover.space import UNSET
 from .resolver import VANISHING, Obstacle, Resolved, Resolver
 from .settings import Settings
-from .solver import priced, solve
-from .space import UNSET
 from .values import BadValue, stated
 
 MOST_ROWS_IN_A_PRODUCT = 20_000

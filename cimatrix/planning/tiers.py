@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from ..runtime.plan.model import Row
 from ..runtime.plan.versions import minor
 from ..runtime.report.errors import some, suggest
+from .cover.solver import MOST_COMBINATIONS
+from .cover.space import TooHard
 from .entries import Entry
 from .resolver import Resolver, Undecided
 from .rows import RowMaker
 from .settings import Settings
-from .solver import MOST_COMBINATIONS
-from .space import TooHard
 from .values import BadValue
 
 DEFAULT_TIER = "pull-request"

@@ -1,1 +1,1 @@
-"""The user's project: its `pyproject.toml`, its lock file, its package index, and what it resolves to."""
+"""What a user's repository says: its `pyproject.toml`, its package index and its install commands."""

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from ...catalog import drivers
-from ...runtime.plan.versions import major
-from ...runtime.report.errors import Diagnostic, count
-from ..product import claim
+from ..catalog import drivers
+from ..planning.cover.product import claim
+from ..runtime.plan.versions import major
+from ..runtime.report.errors import Diagnostic, count
 from .linter import Linter
 
 

@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
-from ..runtime.plan.versions import minor
-from ..runtime.report.errors import suggest
-from .resolver import Obstacle
+from ...runtime.plan.versions import minor
+from ...runtime.report.errors import suggest
+from ..resolver import Obstacle
+from ..values import BadValue
 from .solver import Group
 from .space import UNSET, Conflict, Point, Space
-from .values import BadValue
 
 Domains = Mapping[str, Sequence[str | None]]  # None leaves the field out
 

@@ -4,19 +4,19 @@ import json
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from ..catalog.verdict import Refusal
-from ..config import model
-from ..config.writer import key_order
-from ..runtime.plan.conditions import FIELDS
-from ..runtime.plan.model import Row
-from ..runtime.report.errors import BadInput, Diagnostic
-from .entries import Entry
-from .planner import Planned
+from ...catalog.verdict import Refusal
+from ...config import model
+from ...config.writer import key_order
+from ...runtime.plan.conditions import FIELDS
+from ...runtime.plan.model import Row
+from ...runtime.report.errors import BadInput, Diagnostic
+from ..entries import Entry
+from ..planner import Planned
+from ..resolver import Obstacle, Resolved, Undecided
+from ..values import BadValue
 from .product import Product
-from .resolver import Obstacle, Resolved, Undecided
 from .solver import priced, solve
 from .space import Point, TooHard
-from .values import BadValue
 
 MACHINE = ("os", "arch", "gpu", "gpus", "driver", "jetpack", "compat")
 _NEW = Refusal("the tier does not have this", ())

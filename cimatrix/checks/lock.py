@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from ..planning.lint.linter import place_of
 from ..planning.planner import Planned
+from ..project.pyproject import listed, table, toml
 from ..runtime.plan.conditions import satisfies
 from ..runtime.plan.model import Plan, Row
 from ..runtime.plan.pins import BANNED, Pins, pins_of
 from ..runtime.report.errors import Diagnostic, count, some
-from .pyproject import listed, table, toml
+from .linter import place_of
 
 
 def findings(planned: Planned, file: Path) -> Iterator[Diagnostic]:

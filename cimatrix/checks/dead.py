@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from ...catalog.verdict import Refusal
-from ...runtime.plan.conditions import holds, keys_of
-from ...runtime.plan.model import Row
-from ...runtime.report.errors import Diagnostic
-from ..entries import Entry
-from ..product import Product
-from ..resolver import Obstacle, Undecided
-from ..settings import Choice
-from ..space import UNSET, TooHard
+from ..catalog.verdict import Refusal
+from ..planning.cover.product import Product
+from ..planning.cover.space import UNSET, TooHard
+from ..planning.entries import Entry
+from ..planning.resolver import Obstacle, Undecided
+from ..planning.settings import Choice
+from ..runtime.plan.conditions import holds, keys_of
+from ..runtime.plan.model import Row
+from ..runtime.report.errors import Diagnostic
 from .linter import Linter
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from ...runtime.report.errors import Diagnostic
-from ..planner import Planned
+from ..planning.planner import Planned
+from ..runtime.report.errors import Diagnostic
 from . import dead, gaps, hazards
 from .linter import Linter
 

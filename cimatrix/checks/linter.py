@@ -1,10 +1,10 @@
 """What every finding looks at, and how it names its place."""
 
-from ...config.reader import Where
-from ...runtime.plan.conditions import Condition, applies
-from ...runtime.plan.model import Row
-from ...runtime.report.errors import Diagnostic, Place, some
-from ..planner import Planned
+from ..config.reader import Where
+from ..planning.planner import Planned
+from ..runtime.plan.conditions import Condition, applies
+from ..runtime.plan.model import Row
+from ..runtime.report.errors import Diagnostic, Place, some
 
 
 class Linter:

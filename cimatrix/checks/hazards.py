@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from ...runtime.plan import rules
-from ...runtime.plan.conditions import keys_of
-from ...runtime.plan.model import Row
-from ...runtime.plan.placeholders import names_in
-from ...runtime.plan.versions import major, numbers
-from ...runtime.report.errors import Diagnostic, count, some
+from ..runtime.plan import rules
+from ..runtime.plan.conditions import keys_of
+from ..runtime.plan.model import Row
+from ..runtime.plan.placeholders import names_in
+from ..runtime.plan.versions import major, numbers
+from ..runtime.report.errors import Diagnostic, count, some
 from .linter import Linter
 
 

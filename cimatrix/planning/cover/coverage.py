@@ -6,15 +6,15 @@ from itertools import combinations
 from operator import itemgetter
 from typing import NamedTuple
 
-from ..config.writer import key_order, ordered
-from ..runtime.plan.model import Row
-from ..runtime.report.document import Block, Heading, Table
-from ..runtime.report.errors import count
-from .planner import Planned
+from ...config.writer import key_order, ordered
+from ...runtime.plan.model import Row
+from ...runtime.report.document import Block, Heading, Table
+from ...runtime.report.errors import count
+from ..planner import Planned
+from ..resolver import Obstacle, Undecided
+from ..values import BadValue
 from .product import Product, claim
-from .resolver import Obstacle, Undecided
 from .space import UNSET, TooHard
-from .values import BadValue
 
 COVERED, MISSING, IMPOSSIBLE = "covered", "missing", "impossible"
 _MOST_CELLS = 20_000

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from ..planning.lint.linter import place_of
 from ..planning.planner import Planned
+from ..project import pyproject
+from ..project.installs import Request
 from ..runtime.plan import rules
 from ..runtime.plan.model import Plan, Row
 from ..runtime.plan.pins import BANNED, Pins, broken, custom_packages, pins_of, runs_on_wheels
@@ -14,8 +15,7 @@ from ..runtime.plan.store import Stored
 from ..runtime.plan.versions import major, minor
 from ..runtime.report.errors import BadInput, Diagnostic, some
 from ..runtime.runner import variables
-from . import pyproject
-from .installs import Request
+from .linter import place_of
 from .uv import Answer, Case, Uv
 
 _PLATFORMS = {"amd64": "x86_64", "arm64": "aarch64"}

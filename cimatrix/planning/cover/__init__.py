@@ -1,0 +1,1 @@
+"""The search for few rows: the space of combinations, the solver, `shrink` and the coverage report."""
