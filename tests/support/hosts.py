@@ -30,6 +30,9 @@ THOR = {
     "machine": "aarch64",
     "l4t": ("38", "2.0"),
 }
+WHEELS = ("nvidia-cuda-nvrtc-cu12==12.9.86", "nvidia-nvjitlink-cu12==12.9.86", "cuda-bindings==12.9.11")
+WSL = L4 | {"kernel": "5.15.167.4-microsoft-standard-WSL2", "driver": "581.15"}
+COMPAT = L4 | {"driver": "535.216.03", "at": "compat"}
 
 
 class Hosts:

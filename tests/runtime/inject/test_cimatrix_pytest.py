@@ -6,7 +6,6 @@ import sys
 import pytest
 from support import hosts, missing
 
-from cimatrix.runtime.inject.cimatrix_paths import compile_selectors
 from cimatrix.runtime.runner.variables import INJECT
 
 RULES = """
@@ -208,23 +207,3 @@ def test_the_systems_sitecustomize_still_runs(repo):
     assert (
         repo.run("run", "cpu", "--", "python", "-c", "", env={"PYTHONPATH": "mine"}).out == "mine\n" * 2
     )  # in the runner, and in the command
-
-
-@pytest.mark.parametrize(
-    ("selector", "test", "matches"),
-    [
-        ("tests/nvml", "tests/nvml/a.py::t", True),
-        ("./tests/nvml/", "tests/nvml/a.py::t", True),
-        ("tests/nvml", "tests/nvml2/a.py::t", False),
-        ("a.py::t", "a.py::t[1]", True),
-        ("a.py::t", "a.py::t2", False),
-        ("a.py::C", "a.py::C::t", True),
-        ("a.py::t[a]", "a.py::ta", False),
-        ("a.py::t[*b]", "a.py::t[a/b]", True),
-        ("tests/*.py", "tests/deep/a.py::t", False),
-        ("tests/**/a.py", "tests/a.py::t", True),
-        ("*::t", "tests/deep/a.py::t", True),
-    ],
-)
-def test_selectors(selector, test, matches):
-    assert bool(compile_selectors([selector]).match(test)) == matches

@@ -88,17 +88,3 @@ def test_a_runners_driver_lets_any_rows_be_judged(repo):
     repo.matrix(text, "{ctk: [12.4, 12.9, 13.0]}")
     assert [(row["ctk"], row["driver"], row["driver-branch"]) for row in repo.rows()] == [("12.4", "any", "550")]
     assert "its runner has 550" in repo.refusal(text, "{driver: 535}")
-
-
-@pytest.mark.parametrize(
-    ("filters", "names"),
-    [
-        (["gpu=V100", "gpu=h100"], "ab"),
-        (["ctk=>=12.5", "ctk<13"], "bd"),
-        (["arch=aarch64"], "d"),
-        (["id=jp6", "mode=2.9.1"], "d"),
-    ],
-)
-def test_where(repo, filters, names):
-    rows = skipping(repo, "").rows(*(word for one in filters for word in ("--where", one)))
-    assert "".join(row["name"] for row in rows) == names

@@ -1,16 +1,11 @@
 import errno
 import json
 import os
-import shutil
 import sys
 from pathlib import Path
 from unittest import mock
 
 import pytest
-import yaml
-from support import ROOT
-
-from cimatrix.render import workflows
 
 WORKFLOW = ".github/workflows/cimatrix.yml"
 CHECKOUT = "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1"
@@ -141,38 +136,6 @@ def test_a_users_action_follows_dependabot_until_the_user_changes_it(repo):
     assert "3" * 40 in repo.render(f"workflow: {{before: [{{uses: 'a/b@{'3' * 40}'}}]}}").read(WORKFLOW)
 
 
-def test_steps_and_triggers_pass_through_as_written(repo):
-    repo.render("""
-        tiers: {t: {rows: [{}], on: {push: {branches: [main]}, workflow_dispatch: {inputs: {mine: {type: boolean}}}}}, u: {extends: t, on: false}}
-        workflow:
-          max-parallel: 2
-          after:
-            - {uses: a/b@v1, if: "${{ failure() }}", unless: {os: wsl}, timeout-minutes: 5, with: {python: 3.10, on: true, text: "true"}}
-    """)
-    job = yaml.safe_load(repo.read(WORKFLOW))["jobs"]["rows"]
-    assert job["strategy"]["max-parallel"] == 2
-    assert job["steps"][-1] == {
-        "uses": "a/b@v1",
-        "if": "contains(matrix.steps, 'after-1') && (failure())",
-        "timeout-minutes": 5,
-        "with": {"python": "3.10", "on": True, "text": "true"},
-    }
-    on = yaml.safe_load(repo.read(".github/workflows/cimatrix-t.yml"))[True]
-    assert (on["push"], list(on["workflow_dispatch"]["inputs"])) == (
-        {"branches": ["main"]},
-        ["mine", "where", "without"],
-    )
-    assert ".github/workflows/cimatrix-u.yml" not in repo.files()
-
-
-def test_no_script_holds_an_expression(repo):
-    shutil.copy(ROOT / "docs/examples/pytorch-extension/matrix.yml", repo.path)
-    repo.render()
-    steps = yaml.safe_load(repo.read(".github/actions/cimatrix/action.yml"))["runs"]["steps"]
-    steps += [step for job in yaml.safe_load(repo.read(WORKFLOW))["jobs"].values() for step in job["steps"]]
-    assert ["${{" in step["run"] for step in steps if "run" in step] == [False] * 3
-
-
 @pytest.mark.parametrize(
     ("path", "old", "new", "code", "why"),
     [
@@ -193,10 +156,3 @@ def test_a_stale_plan_stops_a_run(repo, path, old, new, code, why):
 def test_rows_json_has_one_row_a_line(repo):
     lines = repo.render("", "{ctk: [12.6, 12.9]}").read(".github/cimatrix/rows.json").splitlines()
     assert [json.loads(line.rstrip(","))["id"] for line in lines if line.startswith('{"id"')] == repo.ids()
-
-
-def test_the_repositorys_own_action_is_the_template():
-    def unpinned(text):
-        return [line.partition("@")[0] for line in text.splitlines()]
-
-    assert unpinned((ROOT / "action.yml").read_text()) == unpinned(workflows.action("cimatrix/runtime"))

@@ -1,0 +1,49 @@
+"""What the workflows and the action hold."""
+
+import shutil
+
+import yaml
+from support import ROOT
+
+from cimatrix.render import workflows
+
+WORKFLOW = ".github/workflows/cimatrix.yml"
+
+
+def test_steps_and_triggers_pass_through_as_written(repo):
+    repo.render("""
+        tiers: {t: {rows: [{}], on: {push: {branches: [main]}, workflow_dispatch: {inputs: {mine: {type: boolean}}}}}, u: {extends: t, on: false}}
+        workflow:
+          max-parallel: 2
+          after:
+            - {uses: a/b@v1, if: "${{ failure() }}", unless: {os: wsl}, timeout-minutes: 5, with: {python: 3.10, on: true, text: "true"}}
+    """)
+    job = yaml.safe_load(repo.read(WORKFLOW))["jobs"]["rows"]
+    assert job["strategy"]["max-parallel"] == 2
+    assert job["steps"][-1] == {
+        "uses": "a/b@v1",
+        "if": "contains(matrix.steps, 'after-1') && (failure())",
+        "timeout-minutes": 5,
+        "with": {"python": "3.10", "on": True, "text": "true"},
+    }
+    on = yaml.safe_load(repo.read(".github/workflows/cimatrix-t.yml"))[True]
+    assert (on["push"], list(on["workflow_dispatch"]["inputs"])) == (
+        {"branches": ["main"]},
+        ["mine", "where", "without"],
+    )
+    assert ".github/workflows/cimatrix-u.yml" not in repo.files()
+
+
+def test_no_script_holds_an_expression(repo):
+    shutil.copy(ROOT / "docs/examples/pytorch-extension/matrix.yml", repo.path)
+    repo.render()
+    steps = yaml.safe_load(repo.read(".github/actions/cimatrix/action.yml"))["runs"]["steps"]
+    steps += [step for job in yaml.safe_load(repo.read(WORKFLOW))["jobs"].values() for step in job["steps"]]
+    assert ["${{" in step["run"] for step in steps if "run" in step] == [False] * 3
+
+
+def test_the_repositorys_own_action_is_the_template():
+    def unpinned(text):
+        return [line.partition("@")[0] for line in text.splitlines()]
+
+    assert unpinned((ROOT / "action.yml").read_text()) == unpinned(workflows.action("cimatrix/runtime"))
