@@ -1,56 +1,37 @@
-"""What each part of the package may import."""
+"""What each part of the package may import. The rules are in pyproject.toml."""
 
-import ast
+import shutil
+import subprocess
 import sys
 
+import grimp
 import pytest
-from support import ROOT
-
-from cimatrix.runtime.runner.variables import INJECT
-
-ALLOWED = {
-    "runtime": {"packaging"},
-    "config": {"runtime", "yaml", "pydantic", "pydantic_core"},
-    "catalog": {"runtime", "packaging", "requests", "pypi_simple"},
-    "planning": {"runtime", "config", "catalog", "packaging", "__version__"},
-    "render": {"runtime", "jinja2"},
-    "importers": {"runtime", "config"},
-    "project": {"runtime", "catalog", "packaging", "jinja2", "pypi_simple", "tomli", "tomllib"},
-    "checks": {"runtime", "config", "catalog", "planning", "project"},
-}
-NETWORK = {"requests", "pypi_simple", "urllib", "http", "socket"}
+from support import ROOT, tool
 
 
-def imports(file):
-    """Top-level names, where cimatrix's own parts count as top level."""
-    depth = len(file.relative_to(ROOT / "cimatrix").parts)
-    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from (name.name.split(".")[0] for name in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.level in (0, depth):
-            yield from [node.module.split(".")[0]] if node.module else (name.name for name in node.names)
+def lint_imports(folder):
+    return subprocess.run([tool("lint-imports"), "--no-cache"], cwd=folder, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("part", ALLOWED)
-def test_imports(part):
-    for file in (ROOT / "cimatrix" / part).rglob("*.py"):
-        allowed = (
-            {"pytest", "cimatrix_paths", "cimatrix_skips", "cimatrix_witness"}
-            if file.parent.name == INJECT.name
-            else ALLOWED[part]
-        )
-        assert set(imports(file)) - sys.stdlib_module_names <= allowed, file
+def test_the_import_rules_hold():
+    done = lint_imports(ROOT)
+    assert done.returncode == 0, done.stdout
 
 
-def test_planning_is_pure_and_only_update_has_a_network():
-    impure = {"os", "pathlib", "subprocess", "time", "sys"}
-    assert [file.name for file in (ROOT / "cimatrix/planning").rglob("*.py") if impure & set(imports(file))] == []
-    assert {file.stem for file in (ROOT / "cimatrix").rglob("*.py") if NETWORK & set(imports(file))} == {
-        "releases",
-        "manifests",
-        "refresh",
-        "index",
-    }
+def test_an_import_against_the_order_of_the_rooms_is_caught(tmp_path):
+    shutil.copytree(ROOT / "cimatrix", tmp_path / "cimatrix")
+    shutil.copy(ROOT / "pyproject.toml", tmp_path)
+    (tmp_path / "cimatrix/runtime/host/wrong.py").write_text("from ..gate import judge\n")
+    assert "cimatrix.runtime.host.wrong -> cimatrix.runtime.gate.judge" in lint_imports(tmp_path).stdout
+
+
+def test_what_is_copied_into_a_repository_needs_nothing_new():
+    """import-linter can forbid a library by name, but not every library that is not named."""
+    graph = grimp.build_graph("cimatrix", include_external_packages=True, cache_dir=None)
+    for module in graph.find_descendants("cimatrix.runtime"):
+        imported = graph.find_modules_directly_imported_by(module)
+        outside = {name for name in imported if not name.startswith("cimatrix")} - sys.stdlib_module_names
+        assert outside <= ({"pytest"} if ".inject" in module else {"packaging"}), module
 
 
 @pytest.mark.parametrize("argv", [["--help"], ["plan"], ["env", "py"], ["show"], ["show", "--format", "json"]])
