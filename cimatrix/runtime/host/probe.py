@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from ..plan.conditions import Facts, flag, spelling
 from ..plan.hardware import Hardware
-from ..plan.versions import from_cuda_number, numbers
+from ..plan.versions import Version, numbers
 from ..report.errors import BadInput, Diagnostic
 
 _TIMEOUT = "20"
@@ -69,7 +69,7 @@ def probe(hardware: Hardware, env: Mapping[str, str], *, driver: bool = True) ->
         or "tegra" in platform.release()
         or any(hardware.gpus.get(gpu["model"], {}).get("jetson") for gpu in gpus)
     )
-    api = from_cuda_number(answers["api"]) if answers.get("api") else None
+    api = Version.from_cuda_number(answers["api"]) if answers.get("api") else None
     version, source, branch, compat = _driver(hardware, answers, api, jetson) if driver else (None, "", None, False)
     headers, header_file = _headers(env)
     return Host(
@@ -175,7 +175,7 @@ def _headers(env: Mapping[str, str]) -> tuple[str | None, str]:
     files = [Path(root, "include", "cuda.h"), *sorted(Path(root).glob("targets/*/include/cuda.h"))]
     for file in files:
         if found := re.search(r"#\s*define\s+CUDA_VERSION\s+([0-9]{4,6})", _read(str(file))):
-            return from_cuda_number(int(found[1])), str(file)
+            return Version.from_cuda_number(int(found[1])), str(file)
     return None, str(files[0])
 
 

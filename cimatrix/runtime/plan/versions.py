@@ -17,11 +17,6 @@ def major(version: str) -> str:
     return version.partition(".")[0]
 
 
-@cache
-def minor(version: str) -> str:
-    return ".".join(version.split(".")[:2])
-
-
 def at_precision(version: str, written: str) -> tuple[int, ...]:
     """`version`, cut or padded to as many numbers as `written` has."""
     size = len(numbers(written))
@@ -32,6 +27,52 @@ def agrees(version: str, written: str) -> bool:
     return at_precision(version, written) == numbers(written)
 
 
-def from_cuda_number(number: int) -> str:
-    """13020 is 13.2."""
-    return f"{number // 1000}.{number % 1000 // 10}"
+class Version(str):
+    """A version as it was spelled. It is ordered by its numbers, so 12.9 comes before 12.10."""
+
+    __slots__ = ()
+
+    @classmethod
+    def from_cuda_number(cls, number: int) -> "Version":
+        """13020 is 13.2."""
+        return cls(f"{number // 1000}.{number % 1000 // 10}")
+
+    @property
+    def major(self) -> int:
+        return numbers(self)[0]
+
+    @property
+    def minor(self) -> "Version":
+        """The first two numbers: 12.9 for 12.9.1."""
+        return minor(self)
+
+    def __lt__(self, other: str) -> bool:
+        return numbers(self) < numbers(other)
+
+    def __le__(self, other: str) -> bool:
+        return numbers(self) <= numbers(other)
+
+    def __gt__(self, other: str) -> bool:
+        return numbers(self) > numbers(other)
+
+    def __ge__(self, other: str) -> bool:
+        return numbers(self) >= numbers(other)
+
+
+class PythonVersion(Version):
+    """Such as 3.12, or 3.14t for a free-threaded build."""
+
+    __slots__ = ()
+
+    @property
+    def free_threaded(self) -> bool:
+        return self.endswith("t")
+
+    @property
+    def with_gil(self) -> Version:
+        return Version(self.removesuffix("t"))
+
+
+@cache
+def minor(version: str) -> Version:
+    return Version(".".join(version.split(".")[:2]))
