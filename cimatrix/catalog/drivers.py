@@ -3,64 +3,76 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ..runtime.plan.versions import major, minor, numbers
+from ..runtime.plan.fields import ANY, Fields
+from ..runtime.plan.hardware import DriverDemand, Hold
+from ..runtime.plan.versions import Version
+from .entries import Major, Platform
 from .facts import Catalog
 
 Fleet = Mapping[str, Mapping[str, str]]  # driver name, then toolkit major or "*", to a branch or a version
 
 
-class Driver(NamedTuple):
-    branch: str | None  # None for `any`
-    version: str = ""
-    demand: Mapping[str, str] = {}  # what the host is held to
+class DriverChoice(NamedTuple):
+    branch: Version | None  # None for `any`
+    version: Version | None = None
+    demand: DriverDemand | None = None
 
 
-def named(fleet: Fleet, name: str, ctk: str) -> str | None:
-    meanings = fleet.get(name, {})
-    return meanings.get(major(ctk)) or meanings.get("*")
-
-
-def exact(catalog: Catalog, value: str) -> Driver:
+def exact(catalog: Catalog, number: str) -> DriverChoice:
+    value = Version(number)
     if "." in value:
-        return Driver(catalog.hardware.branch_of(value), value, {"version": value})
-    return Driver(value, "", {"branch": value})
+        return DriverChoice(catalog.hardware.branch_of(value), value, DriverDemand(Hold.VERSION, value))
+    return DriverChoice(value, None, DriverDemand(Hold.BRANCH, value))
 
 
-def resolve(
-    catalog: Catalog, fleet: Fleet, name: str, ctk: str, gpu: str, compat: bool, platform: str
-) -> Driver | None:
+def choose(catalog: Catalog, fleet: Fleet, fields: Fields) -> DriverChoice | None:
     """None for a name that the fleet does not define for this toolkit."""
-    value = name if name[0].isdigit() else named(fleet, name, ctk)
-    if name == "latest":
-        return _latest(catalog, gpu, exact(catalog, value).branch if value else None)
-    if value:
-        return exact(catalog, value)
-    if name == "earliest":
-        return exact(catalog, _earliest(catalog, ctk, gpu, compat, platform))
-    return Driver(None) if name == "any" else None
+    number = _number(fleet, fields)
+    if fields.driver == "latest":
+        return _latest(catalog, fields.gpu, exact(catalog, number).branch if number else None)
+    if number:
+        return exact(catalog, number)
+    if fields.driver == "earliest":
+        return exact(catalog, _earliest(catalog, fields))
+    return DriverChoice(None) if fields.driver == ANY else None
 
 
-def _latest(catalog: Catalog, gpu: str, declared: str | None) -> Driver:
-    newest = declared or list(catalog.drivers)[-1]
-    last = catalog.gpus.get(gpu, {}).get("last-driver", newest)
-    return Driver(last) if int(last) < int(newest) else Driver(newest, "", {"least": declared} if declared else {})
+def _number(fleet: Fleet, fields: Fields) -> str | None:
+    if fields.driver[0].isdigit():
+        return fields.driver
+    meanings = fleet.get(fields.driver, {})
+    if fields.ctk and str(fields.ctk.major) in meanings:
+        return meanings[str(fields.ctk.major)]
+    return meanings.get("*")
 
 
-def _earliest(catalog: Catalog, ctk: str, gpu: str, compat: bool, platform: str) -> str:
-    board, branches = catalog.gpus.get(gpu, {}), list(catalog.drivers)
-    floor = branches[0] if ctk == "none" else catalog.majors.get(major(ctk), {}).get("floor", branches[-1])
-    # `listed` is the first branch known to drive the board. An earlier one may, but a fleet cannot be held to that.
-    first = int(board.get("listed") or board.get("first-driver") or 0)
-    first = max(first, int(catalog.platforms.get(platform, {}).get("first-driver", 0)))
-    bases = [branch for branch in compat_bases(catalog, ctk) if int(branch) >= first] if compat else []
-    return bases[0] if bases else str(max(int(floor), first))
+def _latest(catalog: Catalog, gpu: str, declared: Version | None) -> DriverChoice:
+    newest = declared or max(catalog.drivers)
+    last = catalog.gpus[gpu].last_driver if gpu in catalog.gpus else None
+    if last and last < newest:
+        return DriverChoice(last)
+    return DriverChoice(newest, None, DriverDemand(Hold.LEAST, declared) if declared else None)
 
 
-def compat_bases(catalog: Catalog, ctk: str) -> list[str]:
+def _earliest(catalog: Catalog, fields: Fields) -> Version:
+    limits = [Version("0"), catalog.platforms.get(fields.platform, Platform()).first_driver]
+    if board := catalog.gpus.get(fields.gpu):
+        # `listed` is the first branch known to drive the board. An earlier one may, but a fleet cannot be held to that.
+        limits.append(board.listed or board.first_driver)
+    first = max(filter(None, limits))
+    if fields.ctk is None:
+        return max(first, min(catalog.drivers))
+    bases = [branch for branch in compat_bases(catalog, fields.ctk) if branch >= first]
+    if fields.compat and bases:
+        return bases[0]
+    return max(first, catalog.majors.get(fields.ctk.major, Major()).floor or max(catalog.drivers))
+
+
+def compat_bases(catalog: Catalog, ctk: Version) -> list[Version]:
     """The branches that this toolkit's forward-compatibility package is known to run on."""
-    return [branch for branch, driver in catalog.drivers.items() if minor(ctk) in driver.get("compat", [])]
+    return [branch for branch, driver in catalog.drivers.items() if ctk.minor in driver.compat]
 
 
-def compat_is_known(catalog: Catalog, ctk: str) -> bool:
-    listed = [numbers(one) for driver in catalog.drivers.values() for one in driver.get("compat", [])]
-    return min(listed) <= numbers(ctk)[:2] <= max(listed)
+def compat_is_known(catalog: Catalog, ctk: Version) -> bool:
+    listed = [one for driver in catalog.drivers.values() for one in driver.compat]
+    return min(listed) <= ctk.minor <= max(listed)

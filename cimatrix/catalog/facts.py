@@ -3,85 +3,99 @@
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from ..runtime.plan.hardware import Hardware
-from ..runtime.plan.versions import major, numbers
+from ..runtime.plan.hardware import Board, Hardware
+from ..runtime.plan.versions import Version, major
+from ..runtime.records import decode
+from .entries import Driver, Gpu, Jetpack, Major, Platform, PythonRelease, Toolkit
 
 DATA = Path(__file__).with_name("data")
 RELEASES = DATA / "releases.json"
 
-Table = dict[str, dict[str, Any]]
+T = TypeVar("T")
+Layer = dict[str, Any]  # one file of facts, by section
+Table = dict[str, dict[str, Any]]  # one section: each entry's facts, as JSON
 
 
-def built_in() -> list[dict[str, Any]]:
+def built_in() -> list[Layer]:
     return [json.loads(file.read_bytes()) for file in sorted(DATA.glob("*.json"))]
 
 
 class Catalog:
-    def __init__(self, layers: Iterable[Mapping[str, Any]]) -> None:
+    def __init__(self, layers: list[Layer]) -> None:
         """Later layers add entries, and replace single facts of earlier ones."""
-        self.layers = list(layers)
-        self.toolkits = by_version(self._table("toolkits"))
-        self.jetpacks = by_version(self._table("jetpacks"))
-        self.pythons, self.platforms = self._table("pythons"), self._table("platforms")
-        self.unreleased = [
-            name for layer in self.layers for name in layer.get("unreleased", []) if name not in self.toolkits
-        ]
-        capabilities = self._table("capabilities")
-        self.gpus = {
-            name: {"label": name, **capabilities.get(gpu.get("cc", ""), {}), **gpu}
-            for name, gpu in self._table("gpus").items()
-        }
-        self.drivers, self.majors = self._table("drivers"), self._table("majors")
+        self.toolkits = by_version(_typed(Toolkit, _merged(layers, "toolkits")))
+        self.jetpacks = by_version(_typed(Jetpack, _merged(layers, "jetpacks")))
+        self.pythons = by_version(_typed(PythonRelease, _merged(layers, "pythons")))
+        self.platforms = _typed(Platform, _merged(layers, "platforms"))
+        self.gpus = _typed(Gpu, _gpus(layers))
+        drivers = _merged(layers, "drivers")
+        majors = _merged(layers, "majors")
         for name, toolkit in self.toolkits.items():
-            if "driver" in toolkit:  # a new toolkit brings its branch, and a new major its floor
-                self.drivers.setdefault(toolkit["driver"], {}).setdefault("cuda", name)
-                self.majors.setdefault(major(name), {}).setdefault("floor", toolkit["driver"])
-        self.drivers = by_version(self.drivers)
-        self.hardware = Hardware(
-            branches={branch: driver.get("cuda", "") for branch, driver in self.drivers.items()},
-            gpus={
-                name: {key: gpu[key] for key in ("cc", "by-cc", "jetson", "last-driver") if key in gpu}
-                for name, gpu in self.gpus.items()
-            },
-            l4t={
-                release: name for jetpack in self.jetpacks.values() for release, name in jetpack.get("l4t", {}).items()
-            },
-            least_cc={name: facts["least-cc"] for name, facts in self.majors.items() if "least-cc" in facts},
+            if toolkit.driver:  # a new toolkit brings its branch, and a new major its floor
+                drivers.setdefault(toolkit.driver, {}).setdefault("cuda", name)
+                majors.setdefault(major(name), {}).setdefault("floor", toolkit.driver)
+        self.drivers = by_version(_typed(Driver, drivers))
+        self.majors = {int(name): facts for name, facts in _typed(Major, majors).items()}
+        never = (name for layer in layers for name in layer.get("unreleased", []))
+        self.unreleased = [Version(name) for name in never if name not in self.toolkits]
+        self.hardware = self._hardware()
+
+    def _hardware(self) -> Hardware:
+        return Hardware(
+            branches={branch: driver.cuda for branch, driver in self.drivers.items()},
+            gpus={name: Board(gpu.cc, gpu.by_cc, gpu.jetson, gpu.last_driver) for name, gpu in self.gpus.items()},
+            l4t={l4t: release for jetpack in self.jetpacks.values() for l4t, release in jetpack.l4t.items()},
+            least_cc={str(name): facts.least_cc for name, facts in self.majors.items() if facts.least_cc},
         )
 
-    def _table(self, section: str) -> Table:
-        table: Table = {}
-        for layer in self.layers:
-            for name, facts in layer.get(section, {}).items():
-                known = table.setdefault(name, {})
-                known |= {
-                    key: known.get(key, {}) | fact if isinstance(fact, dict) else fact for key, fact in facts.items()
-                }
-        return table
-
     def is_jetson(self, gpu: str) -> bool:
-        return bool(self.gpus.get(gpu, {}).get("jetson"))
+        return gpu in self.gpus and self.gpus[gpu].jetson
 
-    def branch_named(self, number: str) -> str | None:
+    def branch_named(self, number: str) -> Version | None:
         """The branch that a bare number means, by its own name or by one of its Windows numbers."""
         if number in self.drivers:
-            return number
-        ranges = {branch: driver["windows"] for branch, driver in self.drivers.items() if "windows" in driver}
-        return next((branch for branch, (low, high) in ranges.items() if int(low) <= int(number) <= int(high)), None)
+            return Version(number)
+        for branch, driver in self.drivers.items():
+            if driver.windows and driver.windows[0] <= number <= driver.windows[1]:
+                return branch
+        return None
 
 
-def by_version(table: Table) -> Table:
-    return dict(sorted(table.items(), key=lambda item: numbers(item[0])))
+def _merged(layers: Iterable[Layer], section: str) -> Table:
+    table: Table = {}
+    for layer in layers:
+        for name, facts in layer.get(section, {}).items():
+            known = table.setdefault(name, {})
+            for key, fact in facts.items():
+                known[key] = known.get(key, {}) | fact if isinstance(fact, dict) else fact
+    return table
 
 
-def without_old_news(learned: Mapping[str, Any], layers: list[dict[str, Any]]) -> dict[str, Any]:
+def _gpus(layers: list[Layer]) -> Table:
+    """A GPU has the facts of its compute capability, unless it states its own."""
+    capabilities = _merged(layers, "capabilities")
+    return {
+        name: {"label": name, **capabilities.get(gpu["cc"], {}), **gpu} for name, gpu in _merged(layers, "gpus").items()
+    }
+
+
+def _typed(kind: type[T], table: Table) -> dict[str, T]:
+    return {name: decode(kind, facts) for name, facts in table.items()}
+
+
+def by_version(table: Mapping[str, T]) -> dict[Version, T]:
+    return {name: table[name] for name in sorted(map(Version, table))}
+
+
+def without_old_news(learned: Layer, layers: list[Layer]) -> Layer:
     """What `update` learned, less the pins that a newer cimatrix has come to know better."""
-    known = Catalog(layers).toolkits
-
-    def news(name: str, toolkit: dict[str, Any]) -> dict[str, Any]:
-        old = set(toolkit.get("releases", [""])) <= set(known.get(name, {}).get("releases", []))
-        return {key: fact for key, fact in toolkit.items() if not (old and key in ("releases", "pins"))}
-
-    return {**learned, "toolkits": {name: news(name, toolkit) for name, toolkit in learned.get("toolkits", {}).items()}}
+    known = _merged(layers, "toolkits")
+    toolkits = {}
+    for name, toolkit in learned.get("toolkits", {}).items():
+        toolkits[name] = dict(toolkit)
+        if "releases" in toolkit and set(toolkit["releases"]) <= set(known.get(name, {}).get("releases", [])):
+            del toolkits[name]["releases"]
+            toolkits[name].pop("pins", None)
+    return learned | {"toolkits": toolkits}

@@ -4,12 +4,12 @@ import re
 
 import requests
 
-from ..runtime.plan.versions import major, numbers
+from ..runtime.plan.versions import Version
 
 ADDRESS = "https://developer.download.nvidia.com/compute/nvidia-driver/redist/"
 
 
-def branches_after(newest: str, address: str, session: requests.Session, timeout: float) -> dict[str, str]:
+def branches_after(newest: Version, address: str, session: requests.Session, timeout: float) -> dict[Version, Version]:
     """Toolkit minor to branch, for the branches after `newest`. A manifest tells by its compatibility package."""
 
     def get(name: str) -> requests.Response:
@@ -17,17 +17,21 @@ def branches_after(newest: str, address: str, session: requests.Session, timeout
         reply.raise_for_status()
         return reply
 
-    versions = sorted(set(re.findall(r"redistrib_([0-9]+(?:\.[0-9]+)+)\.json", get("").text)), key=numbers)
+    versions = set(map(Version, re.findall(r"redistrib_([0-9]+(?:\.[0-9]+)+)\.json", get("").text)))
     if not versions:
         raise ValueError("it lists no driver manifest")
-    found: dict[str, str] = {}
-    for version in versions:
-        if int(major(version)) > int(newest) and major(version) not in found.values():
-            manifest = get(f"redistrib_{version}.json").json()
-            compat = manifest.get("cuda_compat") if isinstance(manifest, dict) else None
-            variants = (
-                re.findall(r"[0-9]+\.[0-9]+", str(compat.get("cuda_variant"))) if isinstance(compat, dict) else []
-            )
-            if variants:
-                found.setdefault(max(variants, key=numbers), major(version))
+    found: dict[Version, Version] = {}
+    for version in sorted(versions):
+        branch = Version(version.major)
+        if branch > newest and branch not in found.values():
+            toolkits = _compat_toolkits(get(f"redistrib_{version}.json").json())
+            if toolkits:
+                found.setdefault(max(toolkits), branch)
     return found
+
+
+def _compat_toolkits(manifest: object) -> list[Version]:
+    compat = manifest.get("cuda_compat") if isinstance(manifest, dict) else None
+    if not isinstance(compat, dict):
+        return []
+    return list(map(Version, re.findall(r"[0-9]+\.[0-9]+", str(compat.get("cuda_variant")))))

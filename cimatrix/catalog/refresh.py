@@ -11,34 +11,37 @@ import requests
 from pypi_simple import NoSuchProjectError, UnsupportedRepoVersionError
 from requests.adapters import HTTPAdapter, Retry
 
+from ..runtime.plan.versions import Version
+from ..runtime.records import encode_record
 from ..runtime.report.errors import Diagnostic
 from ..runtime.report.output import without_logins
 from . import manifests, releases
-from .facts import Catalog, Table, by_version
+from .entries import Toolkit
+from .facts import Catalog, by_version
 
 _TROUBLE = (requests.RequestException, ValueError, zipfile.BadZipFile, NoSuchProjectError, UnsupportedRepoVersionError)
 
 
 class News(NamedTuple):
-    toolkits: Table
+    toolkits: dict[Version, Toolkit]
     changes: list[str]
     problems: list[Diagnostic]
 
 
 def refresh(catalog: Catalog, index: str, manifests_at: str, timeout: float) -> News:
-    news, newest = News({}, [], []), list(catalog.drivers)[-1]
+    news = News({}, [], [])
     with _session() as session:
         with _asking("the package index", news):
             news.toolkits.update(releases.learn(catalog.toolkits, index, session, timeout))
         for name, toolkit in news.toolkits.items():
-            known = catalog.toolkits.get(name, {}).get("releases", [])
-            added = ", ".join(one for one in toolkit["releases"] if one not in known)
-            news.changes.append(f"CUDA {name}: {added}, with the pins of {len(toolkit['pins'])} components")
+            known = catalog.toolkits.get(name, Toolkit()).releases
+            added = ", ".join(one for one in toolkit.releases if one not in known)
+            news.changes.append(f"CUDA {name}: {added}, with the pins of {len(toolkit.pins)} components")
         lacking = {*catalog.toolkits, *news.toolkits} - set(catalog.hardware.branches.values())
         with _asking("NVIDIA's driver manifests", news):
-            found = manifests.branches_after(newest, manifests_at, session, timeout) if lacking else {}
+            found = manifests.branches_after(max(catalog.drivers), manifests_at, session, timeout) if lacking else {}
             for name in sorted(lacking & found.keys()):
-                news.toolkits.setdefault(name, {})["driver"] = found[name]
+                news.toolkits[name] = news.toolkits.get(name, Toolkit())._replace(driver=found[name])
                 news.changes.append(f"CUDA {name}: driver branch R{found[name]}")
     return news
 
@@ -63,19 +66,12 @@ def _asking(source: str, news: News) -> Iterator[None]:
         )
 
 
-def updated(text: str, toolkits: Table) -> str:
+def updated(text: str, toolkits: dict[Version, Toolkit]) -> str:
     """A catalog file with these facts added, one pin a line."""
     data = json.loads(text)
-    merged = {
-        name: data.get("toolkits", {}).get(name, {}) | toolkits.get(name, {})
-        for name in {**data.get("toolkits", {}), **toolkits}
-    }
+    merged = data.get("toolkits", {})
+    for name, toolkit in toolkits.items():
+        merged[name] = merged.get(name, {}) | encode_record(toolkit, sparse=True)
     data["toolkits"] = by_version(merged)
-    return (
-        re.sub(
-            r'\[\s+((?:"[0-9][^"]*",?\s+)+)\]',
-            lambda found: f"[{' '.join(found[1].split())}]",
-            json.dumps(data, indent=1),
-        )
-        + "\n"
-    )
+    list_of_versions = re.compile(r'\[\s+((?:"[0-9][^"]*",?\s+)+)\]')
+    return list_of_versions.sub(lambda found: f"[{' '.join(found[1].split())}]", json.dumps(data, indent=1)) + "\n"

@@ -5,28 +5,29 @@ import io
 import zipfile
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 import requests
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
-from packaging.version import Version
+from packaging.version import Version as Release
 from pypi_simple import PyPISimple
 
-from ..runtime.plan.versions import minor, numbers
-from .facts import Table
+from ..runtime.plan.versions import Version, minor, numbers
+from .entries import Toolkit
 
 _OLDEST = (11, 8)  # below it there is only a placeholder
 
 
-def learn(known: Table, index: str, session: requests.Session, timeout: float) -> Table:
+def learn(
+    known: dict[Version, Toolkit], index: str, session: requests.Session, timeout: float
+) -> dict[Version, Toolkit]:
     """The releases and pins of each minor that has a release which `known` lacks."""
     packages = PyPISimple(index, session=session).get_project_page("cuda-toolkit", timeout=timeout).packages
     wheels = {
         one.version: one.url for one in packages if one.package_type == "wheel" and one.version and not one.is_yanked
     }
-    by_minor: dict[str, list[str]] = {}
-    for version in sorted(wheels, key=Version):
+    by_minor: dict[Version, list[str]] = {}
+    for version in sorted(wheels, key=Release):
         if numbers(version) >= _OLDEST:
             by_minor.setdefault(minor(version), []).append(version)
     if not by_minor:
@@ -34,8 +35,8 @@ def learn(known: Table, index: str, session: requests.Session, timeout: float) -
     new = {
         name: releases
         for name, releases in by_minor.items()
-        if not set(releases) <= set(known.get(name, {}).get("releases", []))
-        and not all(Version(one).is_prerelease for one in releases)
+        if not set(releases) <= set(known.get(name, Toolkit()).releases)
+        and not all(Release(one).is_prerelease for one in releases)
     }
 
     def pins(version: str) -> dict[str, str]:
@@ -45,7 +46,7 @@ def learn(known: Table, index: str, session: requests.Session, timeout: float) -
         return _pins_in(reply.content, version)
 
     with ThreadPoolExecutor(8) as pool:
-        return {name: summarise(releases, pool.map(pins, releases)) for name, releases in new.items()}
+        return {name: _summarise(releases, pool.map(pins, releases)) for name, releases in new.items()}
 
 
 def _pins_in(wheel: bytes, version: str) -> dict[str, str]:
@@ -55,19 +56,16 @@ def _pins_in(wheel: bytes, version: str) -> dict[str, str]:
     for requirement in map(Requirement, email.message_from_bytes(metadata).get_all("Requires-Dist", [])):
         for bound in requirement.specifier:
             if bound.operator in ("==", ">=") and requirement.name.startswith("nvidia"):
-                pins[str(canonicalize_name(requirement.name))] = Version(bound.version.removesuffix(".*")).base_version
+                pins[str(canonicalize_name(requirement.name))] = Release(bound.version.removesuffix(".*")).base_version
     if not pins:
         raise ValueError(f"cuda-toolkit {version} pins no component")
     return pins
 
 
-def summarise(releases: list[str], pins: Iterable[dict[str, str]]) -> dict[str, Any]:
+def _summarise(releases: list[str], pins: Iterable[dict[str, str]]) -> Toolkit:
     """A preview counts too, so that the minor before it ends below its builds."""
-    seen: dict[str, list[str]] = {}
+    seen: dict[str, list[Version]] = {}
     for release in pins:
         for name, version in release.items():
-            seen.setdefault(name, []).append(version)
-    return {
-        "releases": releases,
-        "pins": {name: [min(seen[name], key=numbers), max(seen[name], key=numbers)] for name in sorted(seen)},
-    }
+            seen.setdefault(name, []).append(Version(version))
+    return Toolkit(releases=releases, pins={name: (min(seen[name]), max(seen[name])) for name in sorted(seen)})

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..catalog.verdict import Refusal
+from ..catalog.refusals import Refusal
 from ..planning.cover.product import Product
 from ..planning.cover.space import UNSET, TooHard
 from ..planning.entries import Entry
@@ -10,6 +10,7 @@ from ..planning.resolver import Obstacle, Undecided
 from ..planning.settings import Choice
 from ..runtime.plan.conditions import holds, keys_of
 from ..runtime.plan.model import Row
+from ..runtime.plan.versions import Version
 from ..runtime.report.errors import Diagnostic
 from .linter import Linter
 
@@ -90,10 +91,10 @@ def ends_of_life(lint: Linter) -> Iterator[Diagnostic]:
     for row in lint.rows:
         python, branch = row.fields["python"].rstrip("t"), row.expected.get("driver-branch") or ""
         for name, facts in (
-            (f"Python {python}", lint.catalog.pythons.get(python, {})),
-            (f"driver R{branch}", lint.catalog.drivers.get(branch, {})),
+            (f"Python {python}", lint.catalog.pythons.get(Version(python))),
+            (f"driver R{branch}", lint.catalog.drivers.get(Version(branch))),
         ):
-            end = facts.get("end-of-life")
+            end = facts.end_of_life if facts else ""
             if end and (end == "ended" or end < lint.today[:7]):
                 ended.setdefault(f"{name} is past its end of life" + f" ({end})" * (end != "ended"), []).append(row)
     for message, rows in ended.items():

@@ -18,7 +18,7 @@ class Job(NamedTuple):
     tier: str
     values: dict[str, Any]
     system: str = ""  # from the section that it stands in
-    settings: dict[str, Any] = {}  # noqa: RUF012 - of a workflow's job, with this row's values filled in
+    settings: dict[str, Any] = {}
 
 
 Found = Iterator[tuple[str, Callable[[], list[Job]]]]

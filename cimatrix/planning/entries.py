@@ -6,7 +6,7 @@ from itertools import product
 from math import prod
 from typing import Any, NamedTuple
 
-from ..catalog.verdict import Refusal
+from ..catalog.refusals import Refusal
 from ..config import model
 from ..config.reader import Where
 from ..runtime.plan.conditions import FIELDS, flag

@@ -4,8 +4,10 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-from ..catalog.verdict import Machine, Refusal, Verdict, judge
+from ..catalog.refusals import Refusal
+from ..catalog.verdict import Verdict, judge
 from ..runtime.plan.conditions import DRIVER_FACTS, FIELDS, Facts, applies, describe, flag, holds, keys_of
+from ..runtime.plan.fields import read_fields
 from ..runtime.plan.versions import minor
 from .settings import Choice, Settings
 
@@ -53,18 +55,26 @@ class Resolver:
 
     def _fallbacks(self, gpu: str, jetpack: str) -> dict[str, str]:
         """The value of each field that a row with this GPU leaves out; empty for one that it does not have."""
-        defaults, board = self.words.defaults, self.catalog.gpus.get(gpu, {})
+        board = self.catalog.gpus.get(gpu)
         driver = "latest" if "driver" in self.words.axes else "any"
-        values = {**_PLAIN, "driver": driver, **defaults, "gpu": gpu, "jetpack": jetpack}
-        if board.get("jetson"):
-            release = self.catalog.jetpacks.get(minor(jetpack), {})
+        values = {**_PLAIN, "driver": driver, **self.words.defaults, "gpu": gpu, "jetpack": jetpack}
+        if board and board.jetson:
             values |= {field: _PLAIN.get(field, "") for field in _DICTATED}
-            values["ctk"] = self.words.ctk(release.get("ctk", "none"))
-            values["python"] = self.words.python(release.get("python", "3.12"))  # with no release, it is refused
-            values |= {"toolkit": "system"} if release.get("tegra") else {}
+            values |= self._of_jetpack(jetpack)
         elif gpu == "none":
             values |= {"driver": "", "gpus": "", "compat": "false"}
-        return values | ({"arch": board["arch"]} if "arch" in board else {})
+        if board and board.arch:
+            values["arch"] = board.arch.value
+        return values
+
+    def _of_jetpack(self, name: str) -> dict[str, str]:
+        jetpack = self.catalog.jetpacks.get(minor(name))
+        if jetpack is None:
+            return {"ctk": "none", "python": "3.12"}  # any values will do, since the row is refused
+        values = {"ctk": self.words.ctk(str(jetpack.ctk)), "python": self.words.python(str(jetpack.python))}
+        if jetpack.tegra:
+            values["toolkit"] = "system"
+        return values
 
     def fields(self, given: Mapping[str, str], lenient: bool = False) -> dict[str, str]:
         """With `lenient`, a value that the row cannot have at all is left out, and does not make it impossible."""
@@ -89,9 +99,9 @@ class Resolver:
     def resolve(self, given: Mapping[str, str], extra: Facts, *, excluding: bool, lenient: bool = False) -> Resolved:
         """`extra` has the entry's `name` and `optional`."""
         fields = self.fields(given, lenient)
-        machine = Machine(*[fields.get(field, "") for field in Machine._fields])
+        machine = read_fields({field: fields[field] for field in FIELDS if field in fields and field != "python"})
         verdict = self.judge(machine)
-        facts = {**fields, **extra, **verdict.expected, "free-threaded": flag(fields["python"].endswith("t"))}
+        facts = {**fields, **extra, **verdict.expected.texts(), "free-threaded": flag(fields["python"].endswith("t"))}
         excludes = self.settings.excludes if excluding else []
 
         def refused(refusal: Refusal, keys: Iterable[str], also: Collection[str] = ()) -> Resolved:
@@ -110,7 +120,7 @@ class Resolver:
             return refused(Refusal("no runner serves this row", (), "add one to `runners`"), (), self.routing)
         if runner is not None and self.settings.runner_drivers[runner] and "driver" in fields:
             verdict = self.judge(machine, self.settings.runner_drivers[runner])
-            facts |= verdict.expected
+            facts |= verdict.expected.texts()
             if verdict.refusal:
                 return refused(verdict.refusal, (*verdict.refusal.fields, "gpu"), self.routing)
             undecided = excludes  # the runner's driver may have changed any answer

@@ -67,18 +67,16 @@ class RowMaker:
             else minor(fields["ctk"])
         )
         pinning = tuple(rule.name for rule, choice in self.pinning if decided(choice, facts))
-        own_python = (
-            "jetpack" in fields and self.catalog.jetpacks[minor(fields["jetpack"])]["python"] == fields["python"]
-        )
+        own_python = "jetpack" in fields and self.catalog.jetpacks[minor(fields["jetpack"])].python == fields["python"]
         return Row(
             id=row_id(fields, entry.name, entry.env),
             tiers=[],
             line=entry.line,
             fields=fields,
-            expected=resolved.verdict.expected | {"free-threaded": facts["free-threaded"]},
+            expected={**resolved.verdict.expected.texts()} | {"free-threaded": facts["free-threaded"]},
             name=entry.name,
             env=entry.env,
-            driver=dict(resolved.verdict.demand),
+            driver={demand.hold: demand.value} if (demand := resolved.verdict.demand) else {},
             environment=(runner and runner.environment) or ("system-site" if own_python else "fresh"),
             vars={name: values[name] for name in settings.var_names},
             pins=key,
@@ -93,9 +91,10 @@ class RowMaker:
     def _constraints(self, key: str, packages: tuple[tuple[str, str], ...], hotfixes: tuple[str, ...]) -> str:
         """The path of the file with these pins. Its name says what is in it, and rows with equal pins share it."""
         if key and key not in self.pins:
-            self.pins[key] = (catalog_pins.for_major if key.endswith("x") else catalog_pins.for_minor)(
-                self.catalog, key
-            )
+            if key.endswith("x"):
+                self.pins[key] = catalog_pins.for_major(self.catalog, minor(key).major)
+            else:
+                self.pins[key] = catalog_pins.for_minor(self.catalog, minor(key))
         rules = [rule for rule, _ in self.pinning if rule.name in hotfixes]
         for rule in rules:
             for package, spec in pins.broken(rule.constraints, dict(packages)):

@@ -35,7 +35,7 @@ class Choice(NamedTuple):
 
     where: Where
     when: Condition
-    unless: Condition = []  # noqa: RUF012
+    unless: Condition = []
 
 
 class Step(NamedTuple):

@@ -8,7 +8,7 @@ from jinja2 import Environment
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from ..catalog.facts import Catalog
-from ..runtime.plan.versions import major, numbers
+from ..runtime.plan.versions import Version, major
 from ..runtime.report.errors import BadInput, Diagnostic, Place
 from .pyproject import Project, parsed
 
@@ -59,14 +59,12 @@ def _majors(text: str, catalog: Catalog) -> list[str]:
     return _NAMES_A_MAJOR.findall(text.lower())
 
 
-def _pythons(project: Project, catalog: Catalog) -> list[str]:
+def _pythons(project: Project, catalog: Catalog) -> list[Version]:
     try:
         allowed = SpecifierSet(project.python or _USUAL_PYTHONS)
     except InvalidSpecifier:
         allowed = SpecifierSet("<0")
-    pythons = [
-        one for one in sorted(catalog.pythons, key=numbers) if any(f"{one}.{patch}" in allowed for patch in range(30))
-    ]
+    pythons = [one for one in catalog.pythons if any(f"{one}.{patch}" in allowed for patch in range(30))]
     if not pythons:
         raise BadInput(
             Diagnostic(

@@ -93,7 +93,7 @@ def test_builds_are_bound_too(offline, install):
 
 def test_each_minor_admits_its_own_pins_and_no_later_minors():
     catalog = Catalog(built_in())
-    released = {ctk: toolkit["pins"] for ctk, toolkit in catalog.toolkits.items() if "pins" in toolkit}
+    released = {ctk: toolkit.pins for ctk, toolkit in catalog.toolkits.items() if toolkit.pins}
     for at, ctk in enumerate(released):
         ranges = {name: SpecifierSet(spec) for name, spec in pins.for_minor(catalog, ctk).items()}
         assert all(version in ranges[name] for name, both in released[ctk].items() for version in both)

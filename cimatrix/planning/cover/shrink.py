@@ -4,7 +4,7 @@ import json
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from ...catalog.verdict import Refusal
+from ...catalog.refusals import Refusal
 from ...config import model
 from ...config.writer import key_order
 from ...runtime.plan.conditions import FIELDS

@@ -67,7 +67,7 @@ def probe(hardware: Hardware, env: Mapping[str, str], *, driver: bool = True) ->
     jetson = (
         bool(l4t)
         or "tegra" in platform.release()
-        or any(hardware.gpus.get(gpu["model"], {}).get("jetson") for gpu in gpus)
+        or any(hardware.gpus[gpu["model"]].jetson for gpu in gpus if gpu["model"])
     )
     api = Version.from_cuda_number(answers["api"]) if answers.get("api") else None
     version, source, branch, compat = _driver(hardware, answers, api, jetson) if driver else (None, "", None, False)
@@ -86,7 +86,7 @@ def probe(hardware: Hardware, env: Mapping[str, str], *, driver: bool = True) ->
         nvml=answers.get("nvml", False),
         jetson=jetson,
         l4t=l4t,
-        jetpack=hardware.jetpack_of(l4t) if l4t else None,
+        jetpack=hardware.jetpack_of(Version(l4t)) if l4t else None,
         headers=headers,
         sources={
             "driver": source,
@@ -143,9 +143,9 @@ def _driver(
     version, source = _driver_version(answers, "" if compat else library)
     if jetson or (compat and not version):
         return version, source, None, compat
-    branch = hardware.branch_of(version) if version else hardware.branch_with(api or "")
+    branch = hardware.branch_of(version) if version else hardware.branch_with(Version(api or ""))
     # A driver's own library has its branch's API, so a newer one is a compatibility package wherever it lies.
-    own = hardware.branches.get(branch or "")
+    own = hardware.branches.get(Version(branch or ""))
     compat |= bool(api and own and numbers(api) > numbers(own))
     return version, source or ("the driver's API version" if branch else ""), branch, compat
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from .. import records
 from ..report.errors import BadInput, Diagnostic, Failure, Place
 from .hardware import Hardware
 from .model import Command, Plan, Row, Rule
@@ -54,7 +55,7 @@ def dump(plan: Plan) -> str:
     def part(value: Any) -> str:
         if isinstance(value, list) and value and isinstance(value[0], Row | Rule | Command):
             return "[\n" + ",\n".join(encode(_stated(item)) for item in value) + "\n]"
-        return encode(value._asdict() if isinstance(value, Hardware) else value)
+        return encode(records.encode(value, sparse=True) if isinstance(value, Hardware) else value)
 
     body = ",\n".join(f'"{key}": {part(value)}' for key, value in plan._asdict().items()) + "\n}\n"
     return f'{{"generated": "{marker(PLAN_FILE)}", "format": {FORMAT}, "checksum": "{digest(body)}",\n{body}'
@@ -81,7 +82,7 @@ def read(root: Path) -> Stored:
         raise stale("was edited or damaged") from None
     types = {"install": Command, "verify": Command, "suites": Command, "skips": Rule, "hotfixes": Rule, "rows": Row}
     data |= {key: [kind(**item) for item in data[key]] for key, kind in types.items()}
-    data["hardware"] = Hardware(**data["hardware"])
+    data["hardware"] = records.decode(Hardware, data["hardware"])
     return Stored(Plan(*(data[key] for key in Plan._fields)), root, data["checksum"])
 
 

@@ -76,8 +76,8 @@ def _driver(row: Row, host: Host, hardware: Hardware) -> Iterator[Diagnostic]:
     if (wanted := row.driver.get("branch")) and branch != int(wanted):
         yield difference("driver", f"R{wanted}" + f" ({name})" * (name != wanted), found, way_out)
     if (least := row.driver.get("least")) and branch < int(least):
-        gpu = hardware.gpus.get(host.gpus[0]["model"], {}) if host.gpus else {}
-        if int(gpu.get("last-driver", least)) >= int(least):
+        board = hardware.gpus.get(host.gpus[0]["model"]) if host.gpus else None
+        if not (board and board.last_driver and board.last_driver < least):
             yield difference("driver", f"R{least} or newer ({name})", found, way_out)
 
 

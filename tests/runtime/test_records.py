@@ -6,8 +6,8 @@ from typing import NamedTuple
 import pytest
 
 from cimatrix.runtime.plan.fields import Arch
-from cimatrix.runtime.plan.records import decode, encode, hyphenated
 from cimatrix.runtime.plan.versions import Version
+from cimatrix.runtime.records import decode, encode, hyphenated
 
 
 @hyphenated
