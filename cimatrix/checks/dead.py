@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from ..catalog.refusals import Refusal
 from ..planning.cover.product import Product
 from ..planning.cover.space import UNSET, TooHard
-from ..planning.entries import Entry
+from ..planning.entries import Expansion
 from ..planning.resolver import Obstacle, Undecided
 from ..planning.settings import Choice
 from ..runtime.plan.conditions import holds, keys_of
-from ..runtime.plan.model import Row
-from ..runtime.plan.versions import Version
-from ..runtime.report.errors import Diagnostic
+from ..runtime.plan.row import Row
+from ..runtime.report.errors import Diagnostic, Severity
 from .linter import Linter
 
 
@@ -62,7 +61,7 @@ def dead_excludes(lint: Linter) -> Iterator[Diagnostic]:
             )
 
 
-def _reaches(lint: Linter, choice: Choice, entry: Entry) -> bool:
+def _reaches(lint: Linter, choice: Choice, entry: Expansion) -> bool:
     resolver = lint.planned.resolver
     miss = Obstacle(Refusal("", ()), resolver.scope(keys_of(choice.when)) | resolver.routing)
 
@@ -76,8 +75,9 @@ def _reaches(lint: Linter, choice: Choice, entry: Entry) -> bool:
 
 
 def dead_runners(lint: Linter) -> Iterator[Diagnostic]:
+    used = lint.planned.tiers.maker.router.used()
     for index, choice in enumerate(lint.settings.runners):
-        if index not in lint.planned.tiers.maker.used:
+        if index not in used:
             yield lint.finding(
                 "dead-runner",
                 choice.where,
@@ -87,15 +87,16 @@ def dead_runners(lint: Linter) -> Iterator[Diagnostic]:
 
 
 def ends_of_life(lint: Linter) -> Iterator[Diagnostic]:
+    ends = {f"Python {name}": python.end_of_life for name, python in lint.catalog.pythons.items()}
+    ends |= {f"driver R{name}": driver.end_of_life for name, driver in lint.catalog.drivers.items()}
+    past = {name for name, end in ends.items() if end == "ended" or "" < end < lint.today[:7]}
     ended: dict[str, list[Row]] = {}
     for row in lint.rows:
-        python, branch = row.fields["python"].rstrip("t"), row.expected.get("driver-branch") or ""
-        for name, facts in (
-            (f"Python {python}", lint.catalog.pythons.get(Version(python))),
-            (f"driver R{branch}", lint.catalog.drivers.get(Version(branch))),
-        ):
-            end = facts.end_of_life if facts else ""
-            if end and (end == "ended" or end < lint.today[:7]):
-                ended.setdefault(f"{name} is past its end of life" + f" ({end})" * (end != "ended"), []).append(row)
-    for message, rows in ended.items():
-        yield lint.at_row("end-of-life", rows, message, "keep it for as long as your users do", "note")
+        for name in (f"Python {row.fields.python.with_gil}", f"driver R{row.expected.known_branch}"):
+            if name in past:
+                ended.setdefault(name, []).append(row)
+    for name, rows in ended.items():
+        message = f"{name} is past its end of life"
+        if ends[name] != "ended":
+            message += f" ({ends[name]})"
+        yield lint.at_row("end-of-life", rows, message, "keep it for as long as your users do", Severity.NOTE)

@@ -4,17 +4,22 @@ from collections.abc import Iterator
 
 from ..catalog import drivers
 from ..planning.cover.product import claim
-from ..runtime.plan.versions import major
-from ..runtime.report.errors import Diagnostic, count
+from ..runtime.plan.row import Row
+from ..runtime.report.errors import Diagnostic, Severity, count
 from .linter import Linter
 
 
+def _claims(rows: list[Row]) -> set[tuple[str, str | None]]:
+    held = {item for fields in {row.fields for row in rows} for item in fields.texts().items()}
+    return {(field, claim(field, value)) for field, value in held}
+
+
 def untested_values(lint: Linter) -> Iterator[Diagnostic]:
+    tested = _claims(lint.rows)
     for field, values in lint.settings.words.axes.items():
-        tested = {claim(field, row.fields.get(field)) for row in lint.rows}
         where = ("custom", field, "values") if field in lint.plan.custom else ("axes", field)
         for index, value in enumerate(values):
-            if claim(field, value) not in tested:
+            if (field, claim(field, value)) not in tested:
                 yield lint.finding(
                     "untested-value",
                     (*where, index),
@@ -27,7 +32,7 @@ def lost_values(lint: Linter) -> Iterator[Diagnostic]:
     """A product drops what is impossible, and that can be every row with one of the values that it lists."""
     meant = {refusal.message for refusal in lint.planned.resolver.excluded.values()}
     for tier, entries in lint.planned.tiers.entries.items():
-        known = {(field, claim(field, value)) for row in lint.plan.tier(tier) for field, value in row.fields.items()}
+        known = _claims(lint.plan.tier(tier))
         # An axis's own values have their finding already.
         known |= {
             (field, claim(field, value)) for field, values in lint.settings.words.axes.items() for value in values
@@ -42,19 +47,19 @@ def lost_values(lint: Linter) -> Iterator[Diagnostic]:
 
 
 def untested_earliest(lint: Linter) -> Iterator[Diagnostic]:
-    for wanted, value in lint.settings.words.fleet.get("earliest", {}).items():
+    # Only a row that is held to the branch proves it: `latest` on an old GPU may well run on something else.
+    held = [row for row in lint.rows if row.holds_driver and not row.fields.compat]
+    for major, value in lint.settings.words.fleet.get("earliest", {}).items():
         branch = drivers.exact(lint.catalog, value).branch
-        rows = (
-            row for row in lint.rows if wanted in ("*", major(row.fields["ctk"])) and row.fields["compat"] == "false"
-        )
-        # Only a row that is held to the branch proves it: `latest` on an old GPU may well run on something else.
-        if not any(
-            row.expected.get("driver-branch") == branch and row.driver.keys() & {"branch", "version"} for row in rows
-        ):
-            message = f"no row tests the earliest driver{f' of CUDA {wanted}' * (wanted != '*')}, R{branch}"
-            yield lint.finding(
-                "untested-earliest", ("drivers", "earliest", wanted), message, "add a row with `driver: earliest`"
-            )
+        rows = [row for row in held if row.expected.known_branch == branch]
+        driver = "the earliest driver"
+        if major != "*":
+            rows = [row for row in rows if row.fields.ctk and row.fields.ctk.major == int(major)]
+            driver += f" of CUDA {major}"
+        if not rows:
+            where = ("drivers", "earliest", major)
+            message = f"no row tests {driver}, R{branch}"
+            yield lint.finding("untested-earliest", where, message, "add a row with `driver: earliest`")
 
 
 def short_budgets(lint: Linter) -> Iterator[Diagnostic]:
@@ -65,5 +70,5 @@ def short_budgets(lint: Linter) -> Iterator[Diagnostic]:
                 (*entry.where, "budget"),
                 f"this budget leaves {count(left, 'combination')} out",
                 "`cimatrix show --coverage` lists them",
-                "note",
+                Severity.NOTE,
             )

@@ -5,63 +5,64 @@ from collections.abc import Iterator
 
 from ..runtime.plan import rules
 from ..runtime.plan.conditions import keys_of
-from ..runtime.plan.model import Row
+from ..runtime.plan.fields import ANY
+from ..runtime.plan.hardware import Hold
 from ..runtime.plan.placeholders import names_in
-from ..runtime.plan.versions import major, numbers
-from ..runtime.report.errors import Diagnostic, count, some
+from ..runtime.plan.row import Row
+from ..runtime.report.errors import Diagnostic, Severity, count, some
 from .linter import Linter
 
 
 def missing_suites(lint: Linter) -> Iterator[Diagnostic]:
-    rows = (row for row in lint.rows if row.has_gpu and lint.settings.matrix.workflow)
-    if bare := [row for row in rows if all(suite.applies(row.facts()) is False for suite in lint.plan.suites)]:
+    bare = [
+        row
+        for row, facts in zip(lint.rows, lint.facts, strict=True)
+        if row.fields.has_gpu and all(suite.applies(facts) is False for suite in lint.plan.suites)
+    ]
+    if bare and lint.settings.matrix.workflow:
         message = f"{count(len(bare), 'GPU row')} would fail for having no suite"
         yield lint.at_row("no-suite", bare, message, "add one under `test`")
 
 
 def mixed_drivers(lint: Linter) -> Iterator[Diagnostic]:
+    for pool, held in _drivers_by_pool(lint).items():
+        rows = list(held.values())
+        branches = {row.expected.known_branch for row in rows}
+        versions = [row for row in rows if row.driver and row.driver.hold is Hold.VERSION]
+        if any(row.driver for row in rows) and (len(branches) > 1 or len(versions) > 1):
+            message = f"the runner [{pool}] is expected to have drivers {' and '.join(held)}"
+            way_out = "put {driver_branch} in its label, or install the driver in a `before` step"
+            yield lint.at_row("mixed-drivers", rows, message, way_out)
+
+
+def _drivers_by_pool(lint: Linter) -> dict[str, dict[str, Row]]:
+    """For each runner, the drivers that its rows expect, each with one such row."""
+    # A step that picks rows by their driver is taken to install it.
+    installing = {
+        step.name
+        for step in lint.settings.steps
+        if {"driver", "driver-branch"} & set(keys_of(step.choice.when, step.choice.unless))
+    }
     pools: dict[str, dict[str, Row]] = {}
     for row in lint.rows:
-        # A step that picks rows by their driver is taken to install it.
-        installs = any(
-            step.name in row.steps and {"driver", "driver-branch"} & set(keys_of(step.choice.when, step.choice.unless))
-            for step in lint.settings.steps
-        )
-        if row.expected.get("driver-branch") and not installs and (row.driver or row.fields["driver"] == "latest"):
-            pools.setdefault(row.pool, {}).setdefault(
-                row.driver.get("version") or f"R{row.expected['driver-branch']}", row
-            )
-    for pool, held in pools.items():
-        branches = {row.expected["driver-branch"] for row in held.values()}
-        if any(row.driver for row in held.values()) and (len(branches) > 1 or sum(name[0] != "R" for name in held) > 1):
-            message = f"the runner [{pool}] is expected to have drivers {' and '.join(held)}"
-            yield lint.at_row(
-                "mixed-drivers",
-                list(held.values()),
-                message,
-                "put {driver_branch} in its label, or install the driver in a `before` step",
-            )
+        branch = row.expected.known_branch
+        if branch and installing.isdisjoint(row.steps) and (row.driver or row.fields.driver == "latest"):
+            name = row.driver.value if row.driver and row.driver.hold is Hold.VERSION else f"R{branch}"
+            pools.setdefault(row.pool, {}).setdefault(name, row)
+    return pools
 
 
 def shared_runners(lint: Linter) -> Iterator[Diagnostic]:
     """A row on any driver can land on the machine of another row, whose driver may be too old for it."""
-    held = {
-        (row.group, frozenset(row.labels), row.expected["driver-cuda"]): row
-        for row in lint.rows
-        if "branch" in row.driver
-    }
-    free = {
-        (row.pool, major(row.fields["ctk"])): row
-        for row in lint.rows
-        if row.fields.get("driver") == "any" and "toolkit" in row.fields
-    }
-    for (_, needed), row in free.items():
-        for (group, labels, api), other in held.items():
-            if group == row.group and labels.issuperset(row.labels) and numbers(api or needed) < (int(needed),):
-                message = f"a CUDA {needed} row can land on [{other.pool}], which has R{other.driver['branch']}"
-                yield lint.at_row(
-                    "mixed-drivers", [row, other], message, "give the row a `driver`, or a label of its own"
-                )
+    on_a_branch = (row for row in lint.rows if row.driver and row.driver.hold is Hold.BRANCH)
+    held = {(row.pool, row.expected.known_api): row for row in on_a_branch}
+    free = {(row.pool, row.fields.ctk.major): row for row in lint.rows if row.fields.ctk and row.fields.driver == ANY}
+    for (_, major), row in free.items():
+        for (_, api), other in held.items():
+            if other.group == row.group and set(other.labels) >= set(row.labels) and api and api.major < major:
+                message = f"a CUDA {major} row can land on [{other.pool}], which has R{other.expected.known_branch}"
+                way_out = "give the row a `driver`, or a label of its own"
+                yield lint.at_row("mixed-drivers", [row, other], message, way_out)
                 break
 
 
@@ -88,7 +89,9 @@ def hotfix_conflicts(lint: Linter) -> Iterator[Diagnostic]:
         ):
             found.setdefault((rule.name, clash), []).append(row.id)
     for (name, clash), ids in found.items():
-        yield lint.finding(clash.code, ("hotfixes", name), clash.message, clash.help, "error", f"Rows: {some(ids, 3)}")
+        yield lint.finding(
+            clash.code, ("hotfixes", name), clash.message, clash.help, Severity.ERROR, f"Rows: {some(ids, 3)}"
+        )
 
 
 def lost_plugin(lint: Linter) -> Iterator[Diagnostic]:

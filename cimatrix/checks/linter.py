@@ -3,35 +3,41 @@
 from ..config.reader import Where
 from ..planning.planner import Planned
 from ..runtime.plan.conditions import Condition, applies
-from ..runtime.plan.model import Row
-from ..runtime.report.errors import Diagnostic, Place, some
+from ..runtime.plan.fields import ANY
+from ..runtime.plan.row import Row
+from ..runtime.report.errors import Diagnostic, Place, Severity, some
 
 
 class Linter:
     def __init__(self, planned: Planned, today: str) -> None:
-        self.planned, self.plan, self.settings, self.today = planned, planned.plan, planned.settings, today
-        self.rows, self.catalog = planned.plan.rows, planned.settings.catalog
+        self.planned = planned
+        self.plan = planned.plan
+        self.settings = planned.settings
+        self.catalog = planned.settings.catalog
+        self.today = today
+        self.rows = planned.plan.rows
         self.facts = [row.facts() for row in self.rows]
-        self.rules = [(("skips", rule.name), rule) for rule in self.plan.skips] + [
-            (("hotfixes", rule.name), rule) for rule in self.plan.hotfixes
-        ]
+        sections = {"skips": self.plan.skips, "hotfixes": self.plan.hotfixes}
+        self.rules = [((key, rule.name), rule) for key, listed in sections.items() for rule in listed]
         phases = {"install": self.plan.install, "verify": self.plan.verify, "test": self.plan.suites}
         self.commands = [
             ((key, one.name or index), one) for key, listed in phases.items() for index, one in enumerate(listed)
         ]
 
     def finding(
-        self, code: str, where: Where, message: str, help: str, severity: str = "warning", detail: str = ""
+        self, code: str, where: Where, message: str, help: str, severity: Severity = Severity.WARNING, detail: str = ""
     ) -> Diagnostic:
         place = self.settings.source.place(where, key=isinstance(where[-1], str))
         return Diagnostic(message, place, detail, help, severity, code)
 
     def matches_nothing(self, when: Condition, unless: Condition) -> bool:
         # A row on any GPU may turn out to be on the one that is asked for.
-        possible = ({**facts, "gpu": None} if facts["gpu"] == "any" else facts for facts in self.facts)
+        possible = (facts.with_key("gpu", None) if facts.text("gpu") == ANY else facts for facts in self.facts)
         return all(applies(when, unless, facts) is False for facts in possible)
 
-    def at_row(self, code: str, rows: list[Row], message: str, help: str, severity: str = "warning") -> Diagnostic:
+    def at_row(
+        self, code: str, rows: list[Row], message: str, help: str, severity: Severity = Severity.WARNING
+    ) -> Diagnostic:
         return Diagnostic(
             message, place_of(self.planned, rows[0]), f"Rows: {some((row.id for row in rows), 3)}", help, severity, code
         )

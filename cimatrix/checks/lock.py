@@ -2,46 +2,43 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
 
 from ..planning.planner import Planned
 from ..project.pyproject import listed, table, toml
 from ..runtime.plan.conditions import satisfies
-from ..runtime.plan.model import Plan, Row
+from ..runtime.plan.model import Plan
 from ..runtime.plan.pins import BANNED, Pins, pins_of
-from ..runtime.report.errors import Diagnostic, count, some
+from ..runtime.plan.row import Row
+from ..runtime.report.errors import Diagnostic, Severity, count, some
 from .linter import place_of
 
 
 def findings(planned: Planned, file: Path) -> Iterator[Diagnostic]:
-    plan, locked = planned.plan, _versions(file)
-    example = {row.constraints: row for row in plan.rows}
-    against = cache(lambda path: _contradictions(pins_of(plan, example[path]), locked, plan.components))
+    plan = planned.plan
+    locked = _versions(file)
+    examples = {row.constraints: row for row in plan.rows}
+    against = {path: _contradictions(pins_of(plan, row), locked, plan.components) for path, row in examples.items()}
     groups: dict[tuple[str, bool], list[Row]] = {}
     for row in plan.rows:
-        if against(row.constraints):
+        if against[row.constraints]:
             groups.setdefault((row.constraints, _uses_lock(plan, row)), []).append(row)
     for (path, used), rows in groups.items():
-        detail = [
-            *against(path)[:3],
-            *[f"... and {len(against(path)) - 3} more"] * (len(against(path)) > 3),
-            f"Rows: {some((row.id for row in rows), 3)}",
-        ]
-        way_out = (
-            "lock each toolkit in a conflicting group, or install with `uv pip install`"
-            if used
-            else "these rows do not install from it, so this matters only to `uv sync`"
-        )
-        message = f"uv.lock contradicts the pins of {count(len(rows), 'row')}"
-        yield Diagnostic(
-            message,
-            place_of(planned, rows[0]),
-            "\n".join(detail),
-            way_out,
-            "warning" if used else "note",
-            "lock-conflict",
-        )
+        yield _conflict(rows, against[path], used)._replace(place=place_of(planned, rows[0]))
+
+
+def _conflict(rows: list[Row], contradictions: list[str], used: bool) -> Diagnostic:
+    detail = contradictions[:3]
+    if len(contradictions) > 3:
+        detail.append(f"... and {len(contradictions) - 3} more")
+    detail.append(f"Rows: {some((row.id for row in rows), 3)}")
+    message = f"uv.lock contradicts the pins of {count(len(rows), 'row')}"
+    if used:
+        way_out = "lock each toolkit in a conflicting group, or install with `uv pip install`"
+    else:
+        way_out = "these rows do not install from it, so this matters only to `uv sync`"
+    severity = Severity.WARNING if used else Severity.NOTE
+    return Diagnostic(message, None, "\n".join(detail), way_out, severity, "lock-conflict")
 
 
 def _versions(file: Path) -> dict[str, list[str]]:

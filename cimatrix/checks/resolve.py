@@ -9,27 +9,32 @@ from ..planning.planner import Planned
 from ..project import pyproject
 from ..project.installs import Request
 from ..runtime.plan import rules
-from ..runtime.plan.model import Plan, Row
-from ..runtime.plan.pins import BANNED, Pins, broken, custom_packages, pins_of, runs_on_wheels
+from ..runtime.plan.fields import NONE, Arch, EnvironmentKind, System
+from ..runtime.plan.model import Plan
+from ..runtime.plan.pins import BANNED, Pins, broken, custom_packages, pins_of
+from ..runtime.plan.row import Row
 from ..runtime.plan.store import Stored
 from ..runtime.plan.versions import major, minor
-from ..runtime.report.errors import BadInput, Diagnostic, some
+from ..runtime.report.errors import BadInput, Diagnostic, Severity, some
 from ..runtime.runner import variables
 from .linter import place_of
 from .uv import Answer, Case, Uv
 
-_PLATFORMS = {"amd64": "x86_64", "arm64": "aarch64"}
+_PLATFORMS = {Arch.AMD64: "x86_64", Arch.ARM64: "aarch64"}
 
 
 def findings(planned: Planned, rows: list[Row], root: Path, requirements: list[str]) -> Iterator[Diagnostic]:
     """Each finding once, with all the rows that it hits."""
-    plan, cases = planned.plan, dict[Case, list[Row]]()
+    plan = planned.plan
     for requirement in requirements:
         plan.refuse_near_misses(requirement)
+    cases: dict[Case, list[Row]] = {}
+    hits = []
     for row in rows:
-        if row.environment != "system-site":
+        if row.environment is EnvironmentKind.SYSTEM_SITE:
+            hits.append((_SYSTEM_SITE, [row]))
+        else:
             cases.setdefault(_case(plan, row, root, requirements), []).append(row)
-    hits = [(_SYSTEM_SITE, [row]) for row in rows if row.environment == "system-site"]
     hits += [(_unfollowed(case.unread), group) for case, group in cases.items() if case.unread]
     with ThreadPoolExecutor(8) as pool:
         found = pool.map(_Resolver(root, plan).diagnose, cases, [group[0] for group in cases.values()])
@@ -42,7 +47,7 @@ def findings(planned: Planned, rows: list[Row], root: Path, requirements: list[s
         yield finding._replace(place=place_of(planned, group[0]), detail=detail)
 
 
-def _unchecked(message: str, way_out: str, severity: str = "warning") -> Diagnostic:
+def _unchecked(message: str, way_out: str, severity: Severity = Severity.WARNING) -> Diagnostic:
     return Diagnostic(message, help=way_out, severity=severity, code="not-resolved")
 
 
@@ -51,7 +56,9 @@ def _unfollowed(command: str) -> Diagnostic:
     return _unchecked(message, "name the requirements on the command line")
 
 
-_SYSTEM_SITE = _unchecked("rows with the system's packages are not resolved", "only a run there can tell", "note")
+_SYSTEM_SITE = _unchecked(
+    "rows with the system's packages are not resolved", "only a run there can tell", Severity.NOTE
+)
 
 
 def _case(plan: Plan, row: Row, root: Path, requirements: list[str]) -> Case:
@@ -60,14 +67,14 @@ def _case(plan: Plan, row: Row, root: Path, requirements: list[str]) -> Case:
         request.lines += plan.filled({text: text for text in requirements}, row.facts(), row).values()
     else:
         _add_install(request, plan, row)
-    system = "pc-windows-msvc" if row.fields["os"] == "windows" else "manylinux_2_35"
+    system = "pc-windows-msvc" if row.fields.os is System.WINDOWS else "manylinux_2_35"
     return Case(
-        python=row.fields["python"],
-        platform=f"{_PLATFORMS[row.fields['arch']]}-{system}",
+        python=row.fields.python,
+        platform=f"{_PLATFORMS[row.fields.arch]}-{system}",
         pins=tuple(pins_of(plan, row)),
         lines=tuple(dict.fromkeys(request.lines)),
         options=tuple(request.options),
-        wheels=runs_on_wheels(row),
+        wheels=row.fields.needs_wheels,
         named=frozenset(custom_packages(plan.custom, row.fields)),
         unread=request.unread,
     )
@@ -81,7 +88,8 @@ def _add_install(request: Request, plan: Plan, row: Row) -> None:
             env = variables.for_row(Stored(plan, root, ""), row, facts, decision, None, {}, command.env)
             request.add_script(command.run, env)
     if request.unread or not (request.lines or request.has_project):
-        project, extra = pyproject.read(root), f"cu(da)?-?{major(row.fields['ctk'])}x?"
+        project = pyproject.read(root)
+        extra = f"cu(da)?-?{major(facts.text('ctk'))}x?"
         request.add_project(root, [name for name in project.extras if re.fullmatch(extra, name)])
         if not (request.lines or project.installable):
             message = "there is no project to resolve, and `install` names no package"
@@ -101,8 +109,8 @@ class _Resolver:
             message, way_out = "uv could not resolve, so nothing is known", "check the names, the network and the index"
             return Diagnostic(message, None, _short(answer.said), way_out, code="resolve-failed")
         if not self.works(case, answer):
-            return self.explain(case, answer, minor(row.fields["ctk"]))
-        if case.python.endswith("t") and not self.uv.has(case.python):
+            return self.explain(case, answer, minor(row.fields.ctk or NONE))
+        if case.python.free_threaded and not self.uv.has(case.python):
             way_out = f"put a python{case.python} on PATH to check its wheels"
             return _unchecked(f"Python {case.python} was resolved only as its GIL build", way_out)
         return None

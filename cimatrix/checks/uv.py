@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..runtime.plan.pins import Pins, as_lines
+from ..runtime.plan.versions import PythonVersion
 from ..runtime.report.output import without_logins
 from ..runtime.runner import pipconfig
 from ..runtime.runner.processes import find_uv
@@ -19,7 +20,7 @@ _TIMEOUT = 600
 class Case(NamedTuple):
     """Rows that agree on all of this resolve alike."""
 
-    python: str
+    python: PythonVersion
     platform: str
     pins: tuple[tuple[str, str], ...]
     lines: tuple[str, ...]
@@ -47,10 +48,8 @@ class Uv:
             name: value for name, value in os.environ.items() if name not in ("UV_PYTHON", "UV_PYTHON_DOWNLOADS")
         }
         # uv reads none of pip's settings, and the rows may well install with pip.
-        if (index := pipconfig.setting("index-url", os.environ)) and not {
-            "UV_INDEX_URL",
-            "UV_DEFAULT_INDEX",
-        } & self.env.keys():
+        index = pipconfig.setting("index-url", os.environ)
+        if index and self.env.keys().isdisjoint({"UV_INDEX_URL", "UV_DEFAULT_INDEX"}):
             self.env["UV_DEFAULT_INDEX"] = index
         self.has = cache(lambda python: self.run(["python", "find", "--no-project", python]).returncode == 0)
 
@@ -73,11 +72,10 @@ class Uv:
 
     def solve(self, case: Case, pins: Pins) -> Answer:
         # uv can pretend to be any version of Python, but not a free-threaded one.
-        python = (
-            ["--python", case.python]
-            if case.python.endswith("t") and self.has(case.python)
-            else ["--python-version", case.python.rstrip("t")]
-        )
+        if case.python.free_threaded and self.has(case.python):
+            python = ["--python", case.python]
+        else:
+            python = ["--python-version", case.python.with_gil]
         with tempfile.TemporaryDirectory(prefix="cimatrix-") as folder:
             file = Path(folder, "pins.txt")
             file.write_text("\n".join(as_lines(pins)) + "\n", encoding="utf-8")

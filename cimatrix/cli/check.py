@@ -6,7 +6,7 @@ from collections import Counter
 
 from ..checks import lint
 from ..runtime.plan.selection import select
-from ..runtime.report.errors import BadInput, Diagnostic, count
+from ..runtime.report.errors import BadInput, Diagnostic, Severity, count
 from ..runtime.report.output import report, say
 from . import matrix
 
@@ -29,8 +29,7 @@ def check(args: Namespace) -> int:
     for finding in sorted(findings, key=lambda finding: finding.place or ()):
         report(finding, aside=False)
     found = Counter(finding.severity for finding in findings)
-    say(
-        f"{count(len(planned.plan.rows), 'row')}: "
-        + ", ".join(count(found[level], level) for level in ("error", "warning", "note"))
-    )
-    return int(bool(found["error"] or (args.strict and found["warning"])))
+    totals = ", ".join(count(found[severity], severity.value) for severity in Severity)
+    say(f"{count(len(planned.plan.rows), 'row')}: {totals}")
+    failed = found[Severity.ERROR] or (args.strict and found[Severity.WARNING])
+    return 1 if failed else 0

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..runtime import commands
 from ..runtime.plan import selection, store
-from ..runtime.report.errors import BadInput, Diagnostic, Failure
+from ..runtime.report.errors import BadInput, Diagnostic
 
 
 def plan(args: Namespace) -> int:
@@ -57,13 +57,12 @@ def verify(args: Namespace) -> int:
 
 
 def probe(args: Namespace) -> int:
-    try:
-        hardware = store.load(args.file).plan.hardware  # it has the project's own GPUs too
-    except Failure:
-        from ..catalog.facts import Catalog, built_in
+    plan = store.current(args.file)  # it has the project's own GPUs too
+    if plan:
+        return commands.probe(plan.hardware, args.format)
+    from ..catalog.facts import Catalog, built_in
 
-        hardware = Catalog(built_in()).hardware
-    return commands.probe(hardware, args.format)
+    return commands.probe(Catalog(built_in()).hardware, args.format)
 
 
 def gate(args: Namespace) -> int:

@@ -2,14 +2,15 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from .. import __version__
 from ..runtime.plan import store
 from ..runtime.plan.model import Plan
-from ..runtime.report.errors import BadInput, Diagnostic, Failure, Place
+from ..runtime.report.errors import BadInput, Diagnostic, Place
 
 if TYPE_CHECKING:
+    from ..catalog.facts import Layer
     from ..planning.planner import Planned
 
 
@@ -28,10 +29,8 @@ def find(given: str | None) -> Home:
     file = Path(given or store.DEFAULT_MATRIX)
     root = store.root_of(file)
     if not given and not file.exists():
-        try:
-            file = Path(os.path.relpath(root / store.read(root).plan.inputs[0]))
-        except Failure:
-            file = Path(os.path.relpath(root / store.DEFAULT_MATRIX))
+        earlier = store.last_render(root)
+        file = Path(os.path.relpath(root / (earlier.inputs[0] if earlier else store.DEFAULT_MATRIX)))
     if not file.is_file():
         raise BadInput(
             Diagnostic(
@@ -41,7 +40,7 @@ def find(given: str | None) -> Home:
     return Home(file, root)
 
 
-def catalog_layers(home: Home | None) -> list[dict[str, Any]]:
+def catalog_layers(home: Home | None) -> "list[Layer]":
     from ..catalog import facts
 
     layers = facts.built_in()
@@ -68,8 +67,5 @@ def planned(home: Home) -> "Planned":
 
 def quick_plan(home: Home) -> Plan:
     """The rendered plan if it is current, which spares loading the model."""
-    try:
-        plan = store.load(str(home.file)).plan
-    except Failure:
-        return planned(home).plan
-    return plan if plan.version == __version__ else planned(home).plan
+    plan = store.current(str(home.file))
+    return plan if plan and plan.version == __version__ else planned(home).plan

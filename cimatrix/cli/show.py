@@ -3,10 +3,13 @@
 from argparse import Namespace
 from collections.abc import Iterator
 
+from ..planning.describe import describe
 from ..render import tables
-from ..runtime.plan.conditions import FIELDS, describe
-from ..runtime.plan.model import Plan, Row
+from ..runtime.plan.facts import Facts
+from ..runtime.plan.fields import flag
+from ..runtime.plan.model import Plan
 from ..runtime.plan.pins import BANNED, pins_of
+from ..runtime.plan.row import Row
 from ..runtime.plan.selection import filtered, matches
 from ..runtime.report.document import Block, Heading, Table
 from ..runtime.report.errors import BadInput, Diagnostic, count
@@ -57,10 +60,10 @@ def _listing(plan: Plan, rows: list[Row], only: str | None) -> Iterator[Block]:
     for tier in [only] if only else plan.tiers:
         members = [row for row in rows if tier in row.tiers]
         new = [cells[row.id] for row in members if only or row.tiers[0] == tier]
-        yield Heading(
-            f"{tier}: {count(len(members), 'row')}"
-            + f", {len(members) - len(new)} of them listed above" * (len(new) < len(members))
-        )
+        title = f"{tier}: {count(len(members), 'row')}"
+        if len(new) < len(members):
+            title += f", {len(members) - len(new)} of them listed above"
+        yield Heading(title)
         if new:
             yield tables.table(new, columns)
     if any(row.notes for row in rows):
@@ -83,47 +86,51 @@ def _fitting(lines: list[dict[str, str]], width: int | None) -> list[str]:
 
 def _detail(plan: Plan, row: Row) -> Iterator[Block]:
     yield Heading(row.id)
-    facts = {key: value or "known only on the host" for key, value in row.expected.items()}
-    lines = [
-        ("source", f"{plan.inputs[0]}:{row.line}"),
-        ("tiers", ", ".join(tier + " (optional)" * (tier in row.optional_in) for tier in row.tiers)),
-        *((field, row.fields[field]) for field in (*FIELDS, *plan.custom) if field in row.fields),
-        ("expected", ", ".join(f"{key} {value}" for key, value in facts.items())),
-        ("runs-on", row.pool),
-        ("container", " ".join(row.container.get(key, "") for key in ("image", "options")).strip()),
-        ("environment", row.environment),
-        *(("env", f"{name}={value}") for name, value in plan.filled(plan.env | row.env, row.facts(), row).items()),
-        ("constraints", row.constraints),
-        *(("note", note) for note in row.notes),
-    ]
-    yield Table(("", ""), [line for line in lines if line[1]])
-    rules = [
-        (kind, rule, rule.applies(row.facts()))
-        for kind, listed in (("skip", plan.skips), ("hot-fix", plan.hotfixes))
-        for rule in listed
-    ]
-    applying = [
-        (
-            f"{kind} {rule.name}" + " (if the host says so)" * (not applies),
-            describe(rule.when, rule.unless),
-            rule.reason,
-        )
-        for kind, rule, applies in rules
-        if applies is not False
-    ]
-    if applying:
-        yield Table(("rule", "when", "reason"), applying)
-    if pins := pins_of(plan, row):
-        banned = [("the other majors' wheels", "ruled out")] * any(spec == BANNED for _, spec in pins)
-        yield Table(("package", "pin"), [(name, spec or "any") for name, spec in pins if spec != BANNED] + banned)
+    yield Table(("", ""), [line for line in _settings(plan, row) if line[1]])
+    rules = list(_rules(plan, row))
+    if rules:
+        yield Table(("rule", "when", "reason"), rules)
+    pins = pins_of(plan, row)
+    shown = [(name, spec or "any") for name, spec in pins if spec != BANNED]
+    if len(shown) < len(pins):
+        shown.append(("the other majors' wheels", "ruled out"))
+    if shown:
+        yield Table(("package", "pin"), shown)
+
+
+def _settings(plan: Plan, row: Row) -> Iterator[tuple[str, str]]:
+    expected = {**row.expected.texts(), "free-threaded": flag(row.fields.python.free_threaded)}
+    yield "source", f"{plan.inputs[0]}:{row.line}"
+    yield "tiers", ", ".join(f"{tier} (optional)" if tier in row.optional_in else tier for tier in row.tiers)
+    yield from row.fields.texts().items()
+    yield "expected", ", ".join(f"{key} {value or 'known only on the host'}" for key, value in expected.items())
+    yield "runs-on", row.pool
+    if row.container:
+        yield "container", f"{row.container.image} {row.container.options}"
+    yield "environment", row.environment
+    for name, value in plan.filled(plan.env | row.env, row.facts(), row).items():
+        yield "env", f"{name}={value}"
+    yield "constraints", row.constraints
+    for note in row.notes:
+        yield "note", note
+
+
+def _rules(plan: Plan, row: Row) -> Iterator[tuple[str, str, str]]:
+    for rule in plan.rules:
+        name = f"{'skip' if rule in plan.skips else 'hot-fix'} {rule.name}"
+        applies = rule.applies(row.facts())
+        if applies is None:
+            name += " (if the host says so)"
+        if applies is not False:
+            yield name, describe(rule.when, rule.unless), rule.reason
 
 
 def _dropped(home: matrix.Home, args: Namespace) -> int:
     planned = matrix.planned(home)
-    planned.plan.tier(args.tier)
+    planned.plan.refuse_unknown_tier(args.tier)
     tiers = planned.tiers.lineage(args.tier) if args.tier else planned.plan.tiers
     wanted = matches(planned.plan, args.where)
-    dropped = [one for one in planned.dropped if one.tier in tiers and wanted(one.fields)]
+    dropped = [one for one in planned.dropped if one.tier in tiers and wanted(Facts(one.fields))]
     if args.format == "json":
         terminal.show_json(
             {**terminal.typed(one.fields), "tier": one.tier, "line": one.line, "reason": one.reason} for one in dropped

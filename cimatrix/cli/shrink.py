@@ -1,9 +1,11 @@
 """`shrink`."""
 
 from argparse import Namespace
+from collections.abc import Iterator
 
 from ..config import writer
 from ..planning.cover import shrink as shrinking
+from ..planning.planner import Planned
 from ..runtime.report.errors import count
 from ..runtime.report.output import say
 from . import matrix, terminal
@@ -11,30 +13,38 @@ from . import matrix, terminal
 
 def shrink(args: Namespace) -> int:
     planned = matrix.planned(matrix.find(args.file))
-    tier, goals = planned.plan.tier_named(args.tier), args.cover or ["pairs"]
+    tier = planned.plan.tier_named(args.tier)
+    goals = args.cover or ["pairs"]
     groups = [[name.strip() for name in goal.split(",")] for goal in goals]
     shrunk = shrinking.shrink(planned, tier, goals if goals in (["pairs"], ["each"]) else groups)
-    kept = {"pairs": "every pair of values", "each": "every value"}.get(
-        goals[0]
-    ) or f"every combination of ({') and of ('.join(goals)}), and every other value"
-    lost = "Combinations of three or more values" if goals == ["pairs"] else "Other combinations, pairs too,"
-    heirs = [other for other in planned.plan.tiers if other != tier and tier in planned.tiers.lineage(other)]
-    lines = [
-        f"{tier}: {count(len(shrunk.before), 'job')} before, {len(shrunk.rows)} after.",
-        f"Kept: {kept} that the tier has, on its own machines and with no new pair.",
-        f"{lost} may be lost.",
-        *[f"{', '.join(heirs)} extends this tier, and would lose the same rows."] * bool(heirs),
-    ]
     if args.format == "json":
         terminal.show_json(terminal.as_json(planned.plan, row) for row in shrunk.rows)
     else:
-        entries = writer.entries([shrinking.as_written(planned, row) for row in shrunk.rows], {}, {})
-        head = [
-            f"# These rows replace the tier's `rows` and `extends`. They keep {kept}.",
-            "tiers:",
-            f"  {writer.flow(tier)}:",
-            "    rows:",
-        ]
-        print("\n".join([*head, *(f"      - {entry}" for entry in entries)]), flush=True)
-    say("\n".join(lines), aside=True)
+        print("\n".join(_as_yaml(planned, tier, shrunk, goals)), flush=True)
+    say("\n".join(_account(planned, tier, shrunk, goals)), aside=True)
     return 0
+
+
+def _kept(goals: list[str]) -> str:
+    if goals == ["pairs"]:
+        return "every pair of values"
+    if goals == ["each"]:
+        return "every value"
+    return f"every combination of ({') and of ('.join(goals)}), and every other value"
+
+
+def _as_yaml(planned: Planned, tier: str, shrunk: shrinking.Shrunk, goals: list[str]) -> Iterator[str]:
+    yield f"# These rows replace the tier's `rows` and `extends`. They keep {_kept(goals)}."
+    yield f"tiers:\n  {writer.flow(tier)}:\n    rows:"
+    for entry in writer.entries([shrinking.as_written(planned, row) for row in shrunk.rows], {}, {}):
+        yield f"      - {entry}"
+
+
+def _account(planned: Planned, tier: str, shrunk: shrinking.Shrunk, goals: list[str]) -> Iterator[str]:
+    yield f"{tier}: {count(len(shrunk.before), 'job')} before, {len(shrunk.rows)} after."
+    yield f"Kept: {_kept(goals)} that the tier has, on its own machines and with no new pair."
+    lost = "Combinations of three or more values" if goals == ["pairs"] else "Other combinations, pairs too,"
+    yield f"{lost} may be lost."
+    heirs = [other for other in planned.plan.tiers if other != tier and tier in planned.tiers.lineage(other)]
+    if heirs:
+        yield f"{', '.join(heirs)} extends this tier, and would lose the same rows."

@@ -3,11 +3,12 @@
 import json
 import os
 import sys
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
 
-from ..runtime.plan.conditions import FIELDS
-from ..runtime.plan.model import Plan, Row
+from ..runtime.plan.fields import FIELDS
+from ..runtime.plan.model import Plan
+from ..runtime.plan.row import Row
+from ..runtime.records import Json
 from ..runtime.report.document import Block, Heading, Table, as_markdown, as_text, one_line
 from ..runtime.report.output import say
 
@@ -17,9 +18,11 @@ _STYLES = {"earliest": "magenta", "jetson": "green", "limited": "yellow", "optio
 def width() -> int | None:
     """None where nothing limits a line."""
     columns = os.environ.get("COLUMNS", "")
-    return (
-        int(columns) if columns.isdecimal() else (os.get_terminal_size().columns or 80) if sys.stdout.isatty() else None
-    )
+    if columns.isdecimal():
+        return int(columns)
+    if sys.stdout.isatty():
+        return os.get_terminal_size().columns or 80
+    return None
 
 
 def show(blocks: Iterable[Block], format: str = "table") -> None:
@@ -45,7 +48,8 @@ def _in_colour(blocks: Iterable[Block]) -> None:
 
     console = Console(highlight=False, width=width())
     for index, block in enumerate(blocks):
-        console.print(end="\n" * bool(index))
+        if index:
+            console.print()
         if isinstance(block, Table):
             columns = (Column(Text(one_line(title)), overflow="fold") for title in block.header)
             grid = Grid(
@@ -58,28 +62,33 @@ def _in_colour(blocks: Iterable[Block]) -> None:
             console.print(Text(as_text([block]), "bold" if isinstance(block, Heading) else ""))
 
 
-def show_json(items: Iterable[Any]) -> None:
+def show_json(items: Iterable[object]) -> None:
     """A list with one item a line."""
     print("[" + ",".join(f"\n{line}" for line in map(json.dumps, items)) + "\n]")
 
 
-def typed(fields: dict[str, str]) -> dict[str, Any]:
+def typed(texts: Mapping[str, str]) -> dict[str, Json]:
     """Versions stay strings."""
-    return {
-        key: int(text) if key == "gpus" else text == "true" if key == "compat" else text for key, text in fields.items()
-    }
+    values: dict[str, Json] = dict(texts)
+    if "gpus" in texts:
+        values["gpus"] = int(texts["gpus"])
+    if "compat" in texts:
+        values["compat"] = texts["compat"] == "true"
+    return values
 
 
-def as_json(plan: Plan, row: Row) -> dict[str, Any]:
+def as_json(plan: Plan, row: Row) -> dict[str, Json]:
     return {
         "id": row.id,
         "tiers": row.tiers,
         **dict.fromkeys((*FIELDS, *plan.custom)),
-        **typed({"gpus": "0", **row.fields}),
+        **row.fields.texts(),
+        "gpus": row.fields.gpus,
+        "compat": row.fields.compat,
         "name": row.name or None,
         "env": row.env,
         "optional": row.optional,
-        "driver-branch": row.expected.get("driver-branch"),
+        "driver-branch": row.expected.known_branch,
         "runs-on": {"group": row.group, "labels": row.labels} if row.group else row.runs_on,
         "constraints": row.constraints or None,
         "skips": row.skips,

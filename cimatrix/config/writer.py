@@ -2,22 +2,37 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import NamedTuple
 
 from ..runtime.plan.versions import numbers
 from ..runtime.report.output import as_yaml
 
 _PLAIN = re.compile(r"[A-Za-z0-9][\w./+-]*", re.ASCII)
-_ORDER = ("os", "arch", "gpu", "gpus", "jetpack", "driver", "compat", "ctk", "toolkit", "python")
+_FIRST = ("os", "arch", "gpu", "gpus", "jetpack", "driver", "compat", "ctk", "toolkit", "python")
+LABELS = ("name", "optional")  # keys of an entry that take no list
 
 
-def flow(value: Any) -> str:
+class Written(NamedTuple):
+    """An entry for one row."""
+
+    values: dict[str, str]  # fields, custom axes and labels
+    env: dict[str, str]
+
+
+class _Folded(NamedTuple):
+    """An entry whose fields may list several values."""
+
+    values: dict[str, tuple[str, ...]]
+    env: dict[str, str]
+
+
+def flow(value: object) -> str:
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{flow(key)}: {flow(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(flow, value)) + "]"
-    value = value or ""
-    return value if _PLAIN.fullmatch(value) else as_yaml(value)
+    text = str(value or "")
+    return text if _PLAIN.fullmatch(text) else as_yaml(text)
 
 
 def ordered(values: Iterable[str]) -> list[str]:
@@ -25,49 +40,45 @@ def ordered(values: Iterable[str]) -> list[str]:
 
 
 def key_order(keys: Iterable[str]) -> list[str]:
-    last = ("name", "optional", "env")
-    return sorted(
-        dict.fromkeys(keys),
-        key=lambda key: _ORDER.index(key) if key in _ORDER else 20 + (key in last and 1 + last.index(key)),
-    )
+    """The built-in fields, then the custom axes as they come, then the rest."""
+    given = dict.fromkeys(keys)
+    last = (*LABELS, "env")
+    custom = [key for key in given if key not in (*_FIRST, *last)]
+    return [key for key in (*_FIRST, *custom, *last) if key in given]
 
 
-def entries(rows: list[dict[str, Any]], axes: Mapping[str, list[str]], defaults: Mapping[str, str]) -> list[str]:
+def entries(rows: list[Written], axes: Mapping[str, list[str]], defaults: Mapping[str, str]) -> list[str]:
     """These rows and no others, with those that differ in one field folded into lists, and defaults left out."""
-    keys = key_order(key for row in rows for key in row)
-    folded = [{key: _held(key, row[key]) for key in keys if key in row} for row in rows]
-    foldable = [key for key in keys if key not in ("name", "optional", "env")]
+    keys = key_order(key for row in rows for key in row.values)
+    folded = [_Folded({key: (row.values[key],) for key in keys if key in row.values}, row.env) for row in rows]
+    foldable = [key for key in keys if key not in LABELS]
     while True:
         shortest = min((_fold(folded, key) for key in foldable), key=len, default=folded)
         if len(shortest) == len(folded):
-            return [
-                flow(
-                    {
-                        key: _written(key, values, axes)
-                        for key, values in entry.items()
-                        if values != (defaults.get(key),)
-                    }
-                )
-                for entry in folded
-            ]
+            return [_text(entry, axes, defaults) for entry in folded]
         folded = shortest
 
 
-def _held(key: str, value: Any) -> tuple[Any, ...]:
-    return tuple(value.items()) if key == "env" else (value,)
+def _text(entry: _Folded, axes: Mapping[str, list[str]], defaults: Mapping[str, str]) -> str:
+    written: dict[str, object] = {}
+    for key, values in entry.values.items():
+        if len(values) > 1:
+            whole_axis = list(values) == axes.get(key) and "all" not in values
+            written[key] = "all" if whole_axis else values
+        elif values[0] != defaults.get(key):
+            written[key] = values[0]
+    if entry.env:
+        written["env"] = entry.env
+    return flow(written)
 
 
-def _written(key: str, values: tuple[Any, ...], axes: Mapping[str, list[str]]) -> Any:
-    if key == "env":
-        return dict(values)
-    return values[0] if len(values) == 1 else "all" if list(values) == axes.get(key) and "all" not in values else values
-
-
-def _fold(rows: list[dict[str, tuple[Any, ...]]], key: str) -> list[dict[str, tuple[Any, ...]]]:
-    groups: dict[Any, dict[str, tuple[Any, ...]]] = {}
+def _fold(rows: list[_Folded], key: str) -> list[_Folded]:
+    groups: dict[object, _Folded] = {}
     for row in rows:
-        rest = (key in row, *(item for item in row.items() if item[0] != key))
+        others = tuple(item for item in row.values.items() if item[0] != key)
+        rest = (key in row.values, others, tuple(row.env.items()))
         kept = groups.setdefault(rest, row)
-        if key in row:
-            groups[rest] = {**kept, key: tuple(ordered(kept[key] + row[key]))}
+        if key in row.values:
+            both = tuple(ordered(kept.values[key] + row.values[key]))
+            groups[rest] = kept._replace(values=kept.values | {key: both})
     return list(groups.values())

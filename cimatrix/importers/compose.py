@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from ..config.writer import entries, flow, key_order, ordered
-from ..runtime.plan.conditions import FIELDS
+from ..config.writer import Written, entries, flow, key_order, ordered
+from ..runtime.plan.fields import FIELDS
 from ..runtime.report.document import one_line
 from ..runtime.report.errors import count
 from . import runners
@@ -150,7 +150,12 @@ def _tiers(found: _Collection, axes: dict[str, list[str]], unsaid: dict[str, str
             *[f"    extends: {flow(parent or '')}"] * bool(parent),
             *["    rows:"] * bool(own),
         ]
-        yield from (f"      - {entry}" for entry in entries(own, axes, unsaid))
+        yield from (
+            f"      - {entry}"
+            for entry in entries(
+                [Written({k: v for k, v in row.items() if k != "env"}, row.get("env", {})) for row in own], axes, unsaid
+            )
+        )
         yield from _comments(found.left.get(tier, []))
     for tier in sorted(found.left.keys() - found.tiers.keys()):
         yield from (f"  # {tier}:", *_comments(found.left[tier]))

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from ..runtime.plan.conditions import FIELDS, spelling
+from ..runtime.plan.conditions import spelling
+from ..runtime.plan.fields import FIELDS
 from ..runtime.plan.hardware import word_runs
 from ..runtime.plan.selection import HOSTED
 from .formats import Job

@@ -4,17 +4,17 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from itertools import product
 from math import prod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..catalog.refusals import Refusal
 from ..config import model
 from ..config.reader import Where
-from ..runtime.plan.conditions import FIELDS, flag
+from ..runtime.plan.fields import FIELDS, Fields
 from ..runtime.report.errors import count
 from .cover.product import Domains, Product
 from .cover.solver import priced, solve
 from .cover.space import UNSET
-from .resolver import VANISHING, Obstacle, Resolved, Resolver
+from .resolver import VANISHING, Label, Obstacle, Resolved, Resolver
 from .settings import Settings
 from .values import BadValue, stated
 
@@ -30,26 +30,33 @@ class Dropped(NamedTuple):
     possible: bool = False  # a budget left it out
 
 
-class Entry:
+class Expansion:
+    """One entry, read and checked."""
+
     def __init__(self, settings: Settings, tier: str, where: Where, written: model.Entry | None) -> None:
         """With nothing written, it is every combination of the axes."""
-        self.source, self.tier, self.where, self.lenient = settings.source, tier, where, written is None
+        self.source = settings.source
+        self.tier = tier
+        self.where = where
         self.line = self.source.place(where, key=True).line
+        self.lenient = written is None
         raws = stated(written)
         self.domains = settings.words.read_fields(raws, where) if written else settings.words.axes
-        self.name, self.budget = (written.name, written.budget) if written else ("", None)
-        self.cover: list[Any] = (written.cover if written else []) or ["pairs"] * bool(self.budget)
+        self.budget = written.budget if written else None
+        self.cover = written.cover if written else []
+        if self.budget and not self.cover:
+            self.cover = ["pairs"]
         layers = [layer for layer in (settings.matrix.defaults, written) if layer]
         self.env = {name: value for layer in layers for name, value in layer.env.items()}
         self.optional = next((layer.optional for layer in reversed(layers) if layer.optional is not None), False)
-        self.extra = {"optional": flag(self.optional)} | ({"name": self.name} if self.name else {})
+        self.label = Label(written.name if written else "", self.optional)
         self.expands = not written or bool(self.cover) or any(len(raw) > 1 or raw == ["all"] for raw in raws.values())
         self.dropped: list[Dropped] = []
         if written and written.env:
             settings.check_placeholders(written.env, (*where, "env"))
 
     def resolve(self, resolver: Resolver, given: Mapping[str, str]) -> Resolved:
-        return resolver.resolve(given, self.extra, excluding=self.expands, lenient=self.lenient)
+        return resolver.resolve(given, self.label, excluding=self.expands, lenient=self.lenient)
 
     def drop(self, fields: dict[str, str], reason: str, possible: bool = False) -> None:
         self.dropped.append(Dropped(self.tier, self.line, fields, reason, possible))
@@ -66,7 +73,7 @@ class Entry:
         ]
         for one in found:
             if one.obstacle:
-                self.drop(one.fields, one.obstacle.refusal.message)
+                self.drop(one.values, one.obstacle.refusal.message)
         possible = [one for one in found if not one.obstacle]
         if not possible and found[0].obstacle:
             self.refuse(found[0].obstacle.refusal, len(found))
@@ -75,20 +82,12 @@ class Entry:
     def refuse(self, refusal: Refusal, size: int) -> None:
         if self.expands:
             detail = f"The first of its {count(size, 'combination')}: {refusal.message}."
-            self.source.error(
-                self.where,
-                "this entry yields no row",
-                refusal.help or "remove it, or narrow `exclude`",
-                detail,
-                key=True,
-            )
-        else:
-            field = next(
-                (field for field in (*refusal.fields, "gpu") if field in self.domains and refusal.fields), None
-            )
-            self.source.error(
-                (*self.where, field) if field else self.where, refusal.message, refusal.help, refusal.detail
-            )
+            way_out = refusal.help or "remove it, or narrow `exclude`"
+            self.source.error(self.where, "this entry yields no row", way_out, detail, key=True)
+            return
+        blamed = (*refusal.fields, "gpu") if refusal.fields else ()
+        written = [field for field in blamed if field in self.domains]
+        self.source.error((*self.where, *written[:1]), refusal.message, refusal.help, refusal.detail)
 
     def widened(self, resolver: Resolver) -> Domains:
         """The entry's values, with None where a row may go without the field."""
@@ -109,11 +108,11 @@ class Entry:
         """As the resolver's, but a row counts for a value only if it really has it."""
         resolved = self.resolve(resolver, given)
         differs = (
-            field for field in VANISHING if field in self.domains and given.get(field) != resolved.fields.get(field)
+            field for field in VANISHING if field in self.domains and given.get(field) != resolved.values.get(field)
         )
         return resolved.obstacle or next((Obstacle(_VANISHED, resolver.scope([field])) for field in differs), None)
 
-    def fewest(self, resolver: Resolver, have: Iterable[Mapping[str, str]]) -> list[Resolved]:
+    def fewest(self, resolver: Resolver, have: Iterable[Fields]) -> list[Resolved]:
         """The rows that `cover` keeps, given the fields of those that the tier has already."""
         whole = Product(self.widened(resolver), partial(self.obstacle, resolver))
         groups = resolver.words.attempt((*self.where, "cover"), whole.groups, self.cover)
@@ -124,7 +123,8 @@ class Entry:
             return []
         costs = [runner.cost for runner in resolver.settings.matrix.runners]
         cost = priced(costs, lambda point: costs[self.resolve(resolver, whole.given(point)).runner or 0])
-        points = [whole.point({name: fields[name] for name in self.domains if name in fields}) for fields in have]
+        texts = (fields.texts() for fields in have)
+        points = [whole.point({name: one[name] for name in self.domains if name in one}) for one in texts]
         solution = solve(whole.space, groups, have=points, budget=self.budget, cost=cost)
         for combination, conflict in solution.impossible:
             if conflict.why is not _VANISHED:

@@ -1,38 +1,56 @@
 """A row's id: readable, safe as a file name, and made of nothing but the row."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 
-from ..runtime.plan.conditions import FIELDS
+from ..runtime.plan.fields import ANY, Fields
 from ..runtime.plan.store import digest
-from ..runtime.plan.versions import minor
 
 _LONGEST = 160
 
 
-def row_id(fields: Mapping[str, str], name: str, env: Mapping[str, str]) -> str:
-    gpu, gpus, driver = fields["gpu"], fields.get("gpus", "1"), fields.get("driver", "any")
-    parts = [
-        fields["os"],
-        fields["arch"],
-        f"py{fields['python']}",
-        f"ctk{minor(fields['ctk'])}-{fields['toolkit']}" if "toolkit" in fields else "",
-        {"any": "", "none": "cpu"}.get(gpu, gpu),
-        f"x{gpus}" if gpus != "1" else "",
-        f"r{driver}" if driver[0].isdigit() else driver if driver != "any" else "",
-        f"jp{fields['jetpack']}" if "jetpack" in fields else "",
-        "compat" if fields["compat"] == "true" else "",
-        *sorted(_custom(axis, value) for axis, value in fields.items() if axis not in FIELDS),
-    ]
-    ending = name.lower() or (digest(*(text for item in sorted(env.items()) for text in item), size=6) if env else "")
-    whole = "-".join(filter(None, parts))
-    whole = whole if len(whole) <= _LONGEST else f"{whole[: _LONGEST - 9]}-{digest(whole, size=8)}"
-    return f"{whole}-{ending}" if ending else whole
+def row_id(fields: Fields, name: str, env: Mapping[str, str]) -> str:
+    whole = _of_fields(fields)
+    if name:
+        return f"{whole}-{name.lower()}"
+    if env:
+        texts = (text for item in sorted(env.items()) for text in item)
+        return f"{whole}-{digest(*texts, size=6)}"
+    return whole
 
 
 @cache
-def _custom(axis: str, value: str) -> str:
+def _of_fields(fields: Fields) -> str:
+    whole = "-".join([fields.platform, f"py{fields.python}", *_cuda(fields), *sorted(map(_custom, fields.custom))])
+    return whole if len(whole) <= _LONGEST else f"{whole[: _LONGEST - 9]}-{digest(whole, size=8)}"
+
+
+def _cuda(fields: Fields) -> Iterator[str]:
+    if fields.ctk:
+        yield f"ctk{fields.ctk.minor}-{fields.toolkit}"
+    if not fields.has_gpu:
+        yield "cpu"
+    elif fields.gpu != ANY:
+        yield fields.gpu
+    if fields.gpus > 1:
+        yield f"x{fields.gpus}"
+    if fields.driver[:1].isdigit():
+        yield f"r{fields.driver}"
+    elif fields.driver not in ("", ANY):
+        yield fields.driver
+    if fields.jetpack:
+        yield f"jp{fields.jetpack}"
+    if fields.compat:
+        yield "compat"
+
+
+@cache
+def _custom(item: tuple[str, str]) -> str:
+    axis, value = item
     slug = re.sub(r"[^a-z0-9._-]+", "_", value.lower())[-24:].strip("._-")
-    slug = slug if slug and slug == value.lower() else f"{slug[-12:]}_{digest(value, size=4)}".lstrip("._-")
-    return axis.lower() + "_" * (not slug[0].isdigit() or axis[-1].isdigit()) + slug
+    if not slug or slug != value.lower():  # something was lost, so two values could end up alike
+        slug = f"{slug[-12:]}_{digest(value, size=4)}".lstrip("._-")
+    if slug[0].isdigit() and not axis[-1].isdigit():
+        return axis.lower() + slug
+    return f"{axis.lower()}_{slug}"

@@ -9,7 +9,7 @@ from ..config.model import Matrix
 from ..config.reader import Source, Where
 from ..config.validate import validate
 from ..runtime.plan.conditions import spelling
-from ..runtime.plan.model import Plan
+from ..runtime.plan.model import Forks, Plan, Strictness
 from .entries import Dropped
 from .resolver import Resolver
 from .rows import RowMaker
@@ -64,7 +64,9 @@ def make_plan(source: Source, layers: list[dict[str, Any]], inputs: list[str], d
     on = triggers(source, matrix, list(tiers.entries))
     source.raise_errors()
     workflow = matrix.workflow
-    actions = [step.body.get("uses", "") for step in settings.steps] + [workflow.action if workflow else ""]
+    actions = [str(step.body.get("uses", "")) for step in settings.steps]
+    if workflow:
+        actions.append(workflow.action)
     plan = Plan(
         version=__version__,
         inputs=inputs,
@@ -77,9 +79,9 @@ def make_plan(source: Source, layers: list[dict[str, Any]], inputs: list[str], d
         suites=settings.suites,
         skips=settings.skips,
         hotfixes=settings.hotfixes,
-        never_run=matrix.gate.never_run,
+        never_run=Strictness(matrix.gate.never_run),
         allowed=matrix.gate.allow,
-        forks=workflow.forks if workflow else "deny",
+        forks=Forks(workflow.forks) if workflow else Forks.DENY,
         secrets=workflow.secrets if workflow else [],
         actions=sorted({action for action in actions if "@" in action}),
         pins=dict(sorted(maker.pins.items())),

@@ -1,19 +1,31 @@
 """One combination of values: what its missing fields come to, and whether it can run."""
 
 from collections.abc import Collection, Iterable, Mapping
-from functools import cache, partial
-from typing import Any, NamedTuple
+from functools import cache
+from typing import NamedTuple
 
 from ..catalog.refusals import Refusal
 from ..catalog.verdict import Verdict, judge
-from ..runtime.plan.conditions import DRIVER_FACTS, FIELDS, Facts, applies, describe, flag, holds, keys_of
-from ..runtime.plan.fields import read_fields
+from ..runtime.plan.conditions import DRIVER_FACTS, applies, holds, keys_of
+from ..runtime.plan.facts import Facts, facts_of
+from ..runtime.plan.fields import ANY, FIELDS, NONE, read_fields
 from ..runtime.plan.versions import minor
+from .describe import describe
 from .settings import Choice, Settings
 
 VANISHING = {"driver": "any", "gpus": "1"}  # on a row that has no such field, these say nothing, so they may be said
 _PLAIN = {"os": "linux", "arch": "amd64", "toolkit": "wheels", "gpus": "1", "compat": "false"}
 _DICTATED = ("os", "arch", "driver", "gpus", "compat")  # by a Jetson module, whatever `defaults` says
+
+
+_OF_THE_MACHINE = tuple(field for field in FIELDS if field != "python")
+
+
+class Label(NamedTuple):
+    """What an entry says of its rows besides their fields, and a condition can ask about."""
+
+    name: str = ""
+    optional: bool = False
 
 
 class Obstacle(NamedTuple):
@@ -22,11 +34,11 @@ class Obstacle(NamedTuple):
 
 
 class Resolved(NamedTuple):
-    fields: dict[str, str]
-    facts: dict[str, Any]
+    values: dict[str, str]  # of every field and custom axis that the row has
+    facts: Facts
     verdict: Verdict
-    runner: int | None
-    obstacle: Obstacle | None
+    runner: int | None = None
+    obstacle: Obstacle | None = None
 
 
 class Undecided(Exception):
@@ -34,8 +46,8 @@ class Undecided(Exception):
 
     def __init__(self, choice: Choice, facts: Facts) -> None:
         self.choice = choice
-        self.unknown = [key for key in keys_of(choice.when, choice.unless) if facts.get(key, "") is None]
-        self.row = ", ".join(f"{key} {facts[key]}" for key in ("gpu", "driver", "ctk") if key in facts)
+        self.unknown = [key for key in keys_of(choice.when, choice.unless) if facts.keys.get(key, "") is None]
+        self.row = ", ".join(f"{key} {facts.text(key)}" for key in ("gpu", "driver", "ctk") if key in facts.keys)
 
 
 def decided(choice: Choice, facts: Facts) -> bool:
@@ -48,7 +60,7 @@ def decided(choice: Choice, facts: Facts) -> bool:
 class Resolver:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.words, self.catalog = settings, settings.words, settings.catalog
-        self.judge = cache(partial(judge, self.catalog, self.words.fleet))
+        self.judge = cache(self._judge)
         self.excluded = {choice.where: self._excluded(choice) for choice in settings.excludes}
         self.fallbacks = cache(self._fallbacks)
         self.routing = self.scope(keys_of(*(runner.when for runner in settings.runners)))
@@ -76,63 +88,74 @@ class Resolver:
             values["toolkit"] = "system"
         return values
 
-    def fields(self, given: Mapping[str, str], lenient: bool = False) -> dict[str, str]:
+    def completed(self, given: Mapping[str, str], lenient: bool = False) -> dict[str, str]:
         """With `lenient`, a value that the row cannot have at all is left out, and does not make it impossible."""
-        gpu = given.get("gpu") or self.words.defaults.get("gpu", "any")
-        jetson = self.catalog.is_jetson(gpu)
-        jetpack = given.get("jetpack") or self.words.defaults.get("jetpack", "") * jetson
-        fallbacks = self.fallbacks(gpu, jetpack * (jetson or not lenient))
+        gpu = given.get("gpu") or self.words.defaults.get("gpu", ANY)
+        fallbacks = self.fallbacks(gpu, self._jetpack(gpu, given.get("jetpack", ""), lenient))
         values = {**fallbacks, **given, "jetpack": fallbacks["jetpack"]}
         for field in ("ctk", "python"):
             values[field] = values.get(field) or self.words.extreme(field, "newest")
         for field, same_as_none in VANISHING.items():
             if not fallbacks[field] and (lenient or values[field] == same_as_none):
                 values[field] = ""
-        if values["ctk"] == "none" and (lenient or "toolkit" not in given):
+        if values["ctk"] == NONE and (lenient or "toolkit" not in given):
             values["toolkit"] = ""
-        return {
-            field: value
-            for field in (*FIELDS, *self.words.custom)
-            if (value := values.get(field)) or (value == "" and field not in FIELDS)
-        }
+        built_in = {field: values[field] for field in FIELDS if values[field]}
+        return built_in | {axis: values[axis] for axis in self.words.custom if axis in values}
 
-    def resolve(self, given: Mapping[str, str], extra: Facts, *, excluding: bool, lenient: bool = False) -> Resolved:
-        """`extra` has the entry's `name` and `optional`."""
-        fields = self.fields(given, lenient)
-        machine = read_fields({field: fields[field] for field in FIELDS if field in fields and field != "python"})
-        verdict = self.judge(machine)
-        facts = {**fields, **extra, **verdict.expected.texts(), "free-threaded": flag(fields["python"].endswith("t"))}
+    def _jetpack(self, gpu: str, given: str, lenient: bool) -> str:
+        if self.catalog.is_jetson(gpu):
+            return given or self.words.defaults.get("jetpack", "")
+        return "" if lenient else given
+
+    def _judge(self, machine: tuple[str | None, ...], installed: str = "") -> Verdict:
+        texts = {field: value for field, value in zip(_OF_THE_MACHINE, machine, strict=True) if value}
+        return judge(self.catalog, self.words.fleet, read_fields(texts), installed)
+
+    def _judged(self, values: dict[str, str], label: Label, runner: int | None = None) -> Resolved:
+        installed = "" if runner is None else self.settings.runner_drivers[runner]
+        verdict = self.judge(tuple(map(values.get, _OF_THE_MACHINE)), installed)
+        return Resolved(values, facts_of(values, verdict.expected, label.name, label.optional), verdict)
+
+    def _refused(self, found: Resolved, refusal: Refusal, keys: Iterable[str], also: Collection[str] = ()) -> Resolved:
+        obstacle = Obstacle(refusal, self.scope(keys).union(also))
+        return Resolved(found.values, found.facts, found.verdict, None, obstacle)
+
+    def resolve(self, given: Mapping[str, str], label: Label, *, excluding: bool, lenient: bool = False) -> Resolved:
+        found = self._judged(self.completed(given, lenient), label)
+        if refusal := found.verdict.refusal:
+            return self._refused(found, refusal, (*refusal.fields, "gpu"))
         excludes = self.settings.excludes if excluding else []
-
-        def refused(refusal: Refusal, keys: Iterable[str], also: Collection[str] = ()) -> Resolved:
-            return Resolved(fields, facts, verdict, None, Obstacle(refusal, self.scope(keys).union(also)))
-
-        if verdict.refusal:
-            return refused(verdict.refusal, (*verdict.refusal.fields, "gpu"))
         undecided = []
         for choice in excludes:
-            if answer := holds(choice.when, facts):
-                return refused(self.excluded[choice.where], keys_of(choice.when))
+            answer = holds(choice.when, found.facts)
+            if answer:
+                return self._refused(found, self.excluded[choice.where], keys_of(choice.when))
             if answer is None:
                 undecided.append(choice)
-        runner = next((index for index, choice in enumerate(self.settings.runners) if decided(choice, facts)), None)
+        runner = self._runner(found.facts)
         if self.settings.runners and runner is None:
-            return refused(Refusal("no runner serves this row", (), "add one to `runners`"), (), self.routing)
-        if runner is not None and self.settings.runner_drivers[runner] and "driver" in fields:
-            verdict = self.judge(machine, self.settings.runner_drivers[runner])
-            facts |= verdict.expected.texts()
-            if verdict.refusal:
-                return refused(verdict.refusal, (*verdict.refusal.fields, "gpu"), self.routing)
+            refusal = Refusal("no runner serves this row", (), "add one to `runners`")
+            return self._refused(found, refusal, (), self.routing)
+        if runner is not None and self.settings.runner_drivers[runner] and "driver" in found.values:
+            found = self._judged(found.values, label, runner)
+            if refusal := found.verdict.refusal:
+                return self._refused(found, refusal, (*refusal.fields, "gpu"), self.routing)
             undecided = excludes  # the runner's driver may have changed any answer
         for choice in undecided:
+            if decided(choice, found.facts):
+                return self._refused(found, self.excluded[choice.where], keys_of(choice.when), self.routing)
+        return Resolved(found.values, found.facts, found.verdict, runner)
+
+    def _runner(self, facts: Facts) -> int | None:
+        for index, choice in enumerate(self.settings.runners):
             if decided(choice, facts):
-                return refused(self.excluded[choice.where], keys_of(choice.when), self.routing)
-        return Resolved(fields, facts, verdict, runner, None)
+                return index
+        return None
 
     def _excluded(self, choice: Choice) -> Refusal:
-        return Refusal(
-            f"excluded on line {self.settings.source.place(choice.where).line}: {describe(choice.when, [])}", ()
-        )
+        line = self.settings.source.place(choice.where).line
+        return Refusal(f"excluded on line {line}: {describe(choice.when, [])}", ())
 
     def scope(self, keys: Iterable[str]) -> frozenset[str]:
         """The fields that these condition keys can depend on."""
@@ -141,5 +164,8 @@ class Resolver:
             fields |= {"gpu", "jetpack"}  # they decide what a field that is left out comes to
         if fields & set(DRIVER_FACTS):
             fields |= {"driver", "ctk", "compat", "os", "arch"}
-        fields |= {"ctk"} if "toolkit" in fields else set()
-        return frozenset(fields | ({"python"} if "free-threaded" in fields else set()))
+        if "toolkit" in fields:
+            fields.add("ctk")
+        if "free-threaded" in fields:
+            fields.add("python")
+        return frozenset(fields)

@@ -9,8 +9,9 @@ from ..catalog.facts import Catalog
 from ..config import model
 from ..config.reader import Source, Where, typed
 from ..runtime.plan.conditions import Condition, spelling
-from ..runtime.plan.model import Command, Rule
+from ..runtime.plan.model import Command, Expect, Rule
 from ..runtime.plan.placeholders import BUILT_IN, near_misses
+from ..runtime.records import Json
 from ..runtime.report.errors import suggest
 from .conditions import canonical, read_condition, specifier
 from .values import BadValue, Vocabulary
@@ -39,9 +40,15 @@ class Choice(NamedTuple):
 
 
 class Step(NamedTuple):
+    """A step of the user's in the workflow."""
+
     name: str  # before-1, after-2
     choice: Choice
-    body: dict[str, Any]
+    body: dict[str, Json]
+
+    @property
+    def conditional(self) -> bool:
+        return bool(self.choice.when or self.choice.unless)
 
 
 class Settings:
@@ -149,7 +156,7 @@ class Settings:
         if skip.raises and skip.expect != "fail":
             self.source.lacks(where, "`raises` is for a test that is expected to fail", "add `expect: fail`")
         return self.rule(name, skip, where)._replace(
-            tests=skip.tests, markers=skip.markers, expect=skip.expect, raises=skip.raises
+            tests=skip.tests, markers=skip.markers, expect=Expect(skip.expect), raises=skip.raises
         )
 
     def hotfix(self, name: str, hotfix: model.Hotfix) -> Rule:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from ..runtime.plan.model import Row
-from ..runtime.plan.versions import minor
+from ..runtime.plan.fields import Fields
+from ..runtime.plan.row import Row
 from ..runtime.report.errors import some, suggest
 from .cover.solver import MOST_COMBINATIONS
 from .cover.space import TooHard
-from .entries import Entry
+from .entries import Expansion
 from .resolver import Resolver, Undecided
 from .rows import RowMaker
 from .settings import Settings
@@ -20,21 +20,23 @@ MOST_ROWS = 20_000
 
 class Tiers:
     def __init__(self, settings: Settings, resolver: Resolver, maker: RowMaker) -> None:
-        self.settings, self.source, self.resolver, self.maker = settings, settings.source, resolver, maker
-        written = settings.matrix.tiers
-        self.entries = {
-            name: [
-                Entry(settings, name, ("tiers", name, "rows", index), entry) for index, entry in enumerate(tier.rows)
-            ]
-            for name, tier in written.items()
-        } or {DEFAULT_TIER: [Entry(settings, DEFAULT_TIER, ("axes",), None)]}
+        self.settings = settings
+        self.source = settings.source
+        self.resolver = resolver
+        self.maker = maker
+        self.entries: dict[str, list[Expansion]] = {}
+        for name, tier in settings.matrix.tiers.items():
+            where = ("tiers", name, "rows")
+            self.entries[name] = [Expansion(settings, name, (*where, at), one) for at, one in enumerate(tier.rows)]
+        if not self.entries:
+            self.entries[DEFAULT_TIER] = [Expansion(settings, DEFAULT_TIER, ("axes",), None)]
         self.made: dict[str, Row] = {}
         self.members: dict[str, dict[str, bool]] = {}  # for each tier, its rows' ids and whether they are optional
         self.combinations = 0
         for name in self.in_order():
             self.members[name] = self.gather(name)
 
-    def all_entries(self) -> list[Entry]:
+    def all_entries(self) -> list[Expansion]:
         return [entry for entries in self.entries.values() for entry in entries]
 
     def parents(self, name: str) -> list[str]:
@@ -102,12 +104,8 @@ class Tiers:
         added = {}
         # Entries with `cover` go last, so that every other row of the tier counts toward their goals.
         for entry in sorted(self.entries[tier], key=lambda entry: bool(entry.cover)):
-            added[entry] = self.add(
-                entry,
-                [self.made[id].fields for id, optional in members.items() if entry.optional or not optional]
-                if entry.cover
-                else [],
-            )
+            counting = (id for id, optional in members.items() if entry.optional or not optional)
+            added[entry] = self.add(entry, [self.made[id].fields for id in counting] if entry.cover else [])
             for id in added[entry]:
                 members[id] = entry.optional and members.get(id, True)
         for entry, ids in added.items():
@@ -121,7 +119,7 @@ class Tiers:
             self.source.error(("tiers", tier), f"the tier '{tier}' has no row", "add `rows` or `extends`", key=True)
         return members
 
-    def add(self, entry: Entry, have: list[dict[str, str]]) -> list[str]:
+    def add(self, entry: Expansion, have: list[Fields]) -> list[str]:
         if not all(entry.domains.values()) or self.combinations > MOST_ROWS * 5:
             return []  # the fault has been reported
         try:
@@ -155,7 +153,7 @@ class Tiers:
             )
         return ids
 
-    def keep(self, row: Row, entry: Entry) -> str:
+    def keep(self, row: Row, entry: Expansion) -> str:
         first = self.made.setdefault(row.id, row)
         if first is not row and _essence(first, row) != _essence(row, first):
             way_out = "give one of them a `name`, or make them the same"
@@ -166,7 +164,7 @@ class Tiers:
                 row.id,
                 key=True,
             )
-        elif len(row.fields["ctk"]) > len(first.fields["ctk"]):
+        elif len(row.fields.ctk or "") > len(first.fields.ctk or ""):
             self.made[row.id] = row._replace(line=first.line)
         return row.id
 
@@ -183,6 +181,7 @@ class Tiers:
 
 def _essence(row: Row, other: Row) -> Row:
     """12.9 and 12.9.1 are one row unless the third digit shows somewhere."""
-    ctk = row.fields["ctk"]
-    plain = minor(ctk) in (ctk, other.fields["ctk"])
-    return row._replace(line=0, fields=row.fields | {"ctk": minor(ctk) if plain else ctk}, skips=[], hotfixes=[])
+    ctk = row.fields.ctk
+    if ctk and ctk.minor == other.fields.ctk:
+        ctk = ctk.minor
+    return row._replace(line=0, fields=row.fields._replace(ctk=ctk), skips=[], hotfixes=[])

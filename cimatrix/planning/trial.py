@@ -3,9 +3,9 @@
 from ..catalog.facts import Catalog
 from ..config.model import Matrix
 from ..config.reader import Source
-from ..runtime.plan.conditions import FIELDS
+from ..runtime.plan.fields import FIELDS, read_fields
 from .ids import row_id
-from .resolver import Resolver
+from .resolver import Label, Resolver
 from .settings import Settings
 from .values import BadValue
 
@@ -19,9 +19,9 @@ class Trial:
         """The row's id and architecture, or else why it is impossible."""
         try:
             given = {field: self.resolver.words.value(field, value) for field, value in row.items() if field in FIELDS}
-            resolved = self.resolver.resolve(given, {}, excluding=False)
+            resolved = self.resolver.resolve(given, Label(), excluding=False)
         except BadValue as error:
             return "", "", error.args[0]
         if resolved.obstacle:
             return "", "", resolved.obstacle.refusal.message
-        return row_id(row | resolved.fields, "", env), resolved.fields["arch"], ""
+        return row_id(read_fields(row | resolved.values), "", env), resolved.values["arch"], ""

@@ -7,7 +7,8 @@ from typing import Any
 from ..catalog.facts import Catalog
 from ..config.model import Defaults, Fields, Matrix
 from ..config.reader import Source, Where
-from ..runtime.plan.conditions import FIELDS, KEYS, spelling
+from ..runtime.plan.conditions import KEYS, spelling
+from ..runtime.plan.fields import FIELDS
 from ..runtime.plan.placeholders import BUILT_IN
 from ..runtime.plan.versions import minor, numbers
 from ..runtime.report.errors import near_miss, some, suggest

@@ -2,12 +2,12 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from ..runtime.plan import store
-from ..runtime.report.errors import BadInput, Diagnostic, Failure, Place
+from ..runtime.report.errors import BadInput, Diagnostic, Place
 from .actions import keep_bumps
 
 _STAGED = ".cimatrix-staged"
@@ -19,25 +19,18 @@ class Change(NamedTuple):
     new: str | None
 
 
-def changes(root: Path, files: dict[str, str]) -> list[Change]:
+def changes(root: Path, files: dict[str, str], earlier_actions: Collection[str]) -> list[Change]:
     """What writing would change. Line ends do not count, since git may have converted them."""
     present = {path: _read(root / path) for path in dict.fromkeys([*_in_our_places(root), *files])}
     ours = {path: text for path, text in present.items() if text is not None and _is_ours(path, text)}
-    if foreign := [path for path in files if path not in ours and os.path.lexists(root / path)]:
-        raise BadInput(
-            *(
-                Diagnostic(
-                    "cimatrix did not generate this file, and will not overwrite it",
-                    Place(path),
-                    help="move it away, or delete it",
-                )
-                for path in foreign
-            )
-        )
+    foreign = [path for path in files if path not in ours and os.path.lexists(root / path)]
+    if foreign:
+        message = "cimatrix did not generate this file, and will not overwrite it"
+        raise BadInput(*(Diagnostic(message, Place(path), help="move it away, or delete it") for path in foreign))
     found = [Change(path, text, None) for path, text in sorted(ours.items()) if path not in files and text]
     for path, text in files.items():
         if path.endswith(".yml") and ours.get(path, text) != text:
-            text = keep_bumps(text, ours[path], _actions_of_last_render(root))
+            text = keep_bumps(text, ours[path], earlier_actions)
         if ours.get(path) != text:
             found.append(Change(path, ours.get(path), text))
     return found
@@ -49,22 +42,13 @@ def _in_our_places(root: Path) -> Iterator[str]:
 
 
 def _read(file: Path) -> str | None:
-    return (
-        store.normalised(file.read_bytes()).decode(errors="replace")
-        if file.is_file() and not file.is_symlink()
-        else None
-    )
+    if not file.is_file() or file.is_symlink():
+        return None
+    return store.normalised(file.read_bytes()).decode(errors="replace")
 
 
 def _is_ours(path: str, text: str) -> bool:
     return not text or store.marker(path).partition(" Do not")[0] in text[:2000]
-
-
-def _actions_of_last_render(root: Path) -> list[str]:
-    try:
-        return store.read(root).plan.actions
-    except Failure:
-        return []
 
 
 def apply(root: Path, wanted: list[Change]) -> None:

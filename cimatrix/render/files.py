@@ -1,50 +1,48 @@
 """Every rendered file, as its path from the repository's root and its text."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from .. import runtime
+from ..config.model import Workflow
+from ..planning.cover import coverage
+from ..planning.planner import Planned
 from ..runtime.plan import store
-from ..runtime.plan.model import Plan
 from ..runtime.plan.pins import as_lines, pins_of
 from ..runtime.report.document import Block, Heading, as_markdown
 from ..runtime.report.errors import BadInput, Diagnostic, Place, count
 from . import tables, workflows
-from .workflows import ACTION_FOLDER, Workflow
+from .workflows import ACTION_FOLDER
 
 MOST_WORKFLOW_BYTES = 500_000
 WORKFLOW_FILE = ".github/workflows/cimatrix.yml"
 
 
-def render(plan: Plan, workflow: Workflow | None, coverage: Iterable[Block]) -> dict[str, str]:
-    texts = {row.constraints: row for row in plan.rows if row.constraints}
-    files = {path: "\n".join(as_lines(pins_of(plan, row))) + "\n" for path, row in sorted(texts.items())}
+def render(planned: Planned) -> dict[str, str]:
+    plan = planned.plan
+    workflow = planned.settings.matrix.workflow
+    examples = {row.constraints: row for row in plan.rows if row.constraints}
+    files = {path: "\n".join(as_lines(pins_of(plan, examples[path]))) + "\n" for path in sorted(examples)}
     if workflow:
-        files |= _workflows(plan, workflow)
+        files |= _workflows(planned, workflow)
     if not (workflow and workflow.action):
         files |= _action()
     marked = {path: f"# {store.marker(path)}\n{text}" for path, text in files.items()}
     readme = f"{store.FOLDER}/README.md"
-    marked[readme] = f"<!-- {store.marker(readme)} -->\n\n" + as_markdown([*_readme(plan), *coverage])
+    marked[readme] = f"<!-- {store.marker(readme)} -->\n\n" + as_markdown(_readme(planned))
     return marked | {store.PLAN_FILE: store.dump(plan)}  # last, so that it is stale until all the rest is written
 
 
-def _workflows(plan: Plan, workflow: Workflow) -> dict[str, str]:
-    text = workflows.reusable(plan, workflow)
-    if len(text.encode()) > MOST_WORKFLOW_BYTES:
+def _workflows(planned: Planned, workflow: Workflow) -> dict[str, str]:
+    plan = planned.plan
+    files = {WORKFLOW_FILE: workflows.reusable(plan, workflow, planned.settings.steps)}
+    if len(files[WORKFLOW_FILE].encode()) > MOST_WORKFLOW_BYTES:
         message = f"the workflow would pass GitHub's limit of {MOST_WORKFLOW_BYTES:,} bytes"
-        raise BadInput(
-            Diagnostic(
-                message,
-                Place(plan.inputs[0]),
-                "Each runner group and container setting has its own job, with all steps.",
-                "use fewer, or move long steps to scripts",
-            )
-        )
-    return {WORKFLOW_FILE: text} | {
-        f".github/workflows/cimatrix-{tier}.yml": workflows.caller(plan, tier, on)
-        for tier, on in workflow.triggers.items()
-    }
+        detail = "Each runner group and container setting has its own job, with all steps."
+        raise BadInput(Diagnostic(message, Place(plan.inputs[0]), detail, "use fewer, or move long steps to scripts"))
+    for tier, on in planned.triggers.items():
+        files[f".github/workflows/cimatrix-{tier}.yml"] = workflows.caller(plan, tier, on)
+    return files
 
 
 def _action() -> dict[str, str]:
@@ -55,18 +53,20 @@ def _action() -> dict[str, str]:
     return files
 
 
-def _readme(plan: Plan) -> Iterator[Block]:
+def _readme(planned: Planned) -> Iterator[Block]:
+    plan = planned.plan
+    tiers = {tier: plan.tier(tier) for tier in plan.tiers}
+    sizes = ", ".join(f"{len(rows)} in {tier}" for tier, rows in tiers.items())
     yield Heading("CI matrix", 1)
-    yield (
-        f"{count(len(plan.rows), 'row')}: "
-        + ", ".join(f"{len(plan.tier(tier))} in {tier}" for tier in plan.tiers)
-        + "."
-    )
-    for title, table in (
-        ("Rows", tables.rows_table(plan.rows)),
-        ("Limited rows", tables.notes_table(plan.rows)),
-        ("Rules", tables.rules_table(plan)),
-    ):
+    yield f"{count(len(plan.rows), 'row')}: {sizes}."
+    sections = {
+        "Rows": tables.rows_table(plan.rows),
+        "Limited rows": tables.notes_table(plan.rows),
+        "Rules": tables.rules_table(plan),
+    }
+    for title, table in sections.items():
         if table.rows:
             yield Heading(title)
             yield table
+    surveyor = coverage.Surveyor(planned)
+    yield from coverage.blocks([surveyor.coverage(tier, rows) for tier, rows in tiers.items()])

@@ -2,17 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 
-from ..runtime.plan.conditions import FIELDS, describe
-from ..runtime.plan.model import Plan, Row
+from ..planning.describe import describe
+from ..runtime.plan.fields import NONE, Fields
+from ..runtime.plan.model import Plan
+from ..runtime.plan.row import Row
 from ..runtime.report.document import Table
 
 
 def marks(row: Row) -> list[str]:
     """What sets a row apart."""
     found = {
-        "earliest": row.fields.get("driver") == "earliest",
-        "jetson": "jetpack" in row.fields,
+        "earliest": row.fields.driver == "earliest",
+        "jetson": bool(row.fields.jetpack),
         "limited": bool(row.notes),
         "optional": bool(row.optional_in),
     }
@@ -20,20 +23,30 @@ def marks(row: Row) -> list[str]:
 
 
 def cells(row: Row) -> dict[str, str]:
-    fields, branch = row.fields, row.expected.get("driver-branch")
-    driver = f"JP {fields['jetpack']}" if "jetpack" in fields else f"R{branch}" if branch else fields.get("driver", "")
     return {
         "id": row.id,
-        "platform": f"{fields['os']}-{fields['arch']}",
-        "python": fields["python"],
-        "ctk": f"{fields['ctk']} {fields.get('toolkit', '')}".strip(),
-        "gpu": fields["gpu"] + f" x{fields.get('gpus')}" * (fields.get("gpus", "1") != "1"),
-        "driver": driver,
-        "custom": " ".join(f"{axis}={value}" for axis, value in fields.items() if axis not in FIELDS),
+        **_machine_cells(row.fields, row.expected.known_branch),
         "marks": " ".join(marks(row)),
         "tiers": ", ".join(row.tiers),
         "runner": row.pool,
         "rules": ", ".join(row.skips + row.hotfixes),
+    }
+
+
+@cache
+def _machine_cells(fields: Fields, branch: str | None) -> dict[str, str]:
+    driver = fields.driver
+    if fields.jetpack:
+        driver = f"JP {fields.jetpack}"
+    elif branch:
+        driver = f"R{branch}"
+    return {
+        "platform": fields.platform,
+        "python": fields.python,
+        "ctk": f"{fields.ctk} {fields.toolkit}" if fields.ctk else NONE,
+        "gpu": f"{fields.gpu} x{fields.gpus}" if fields.gpus > 1 else fields.gpu,
+        "driver": driver,
+        "custom": " ".join(f"{axis}={value}" for axis, value in fields.custom),
     }
 
 
@@ -51,15 +64,14 @@ def rules_table(plan: Plan) -> Table:
     lines = [
         {
             "rule": rule.name,
-            "kind": "expected failure" if rule.expect == "fail" else kind,
+            "kind": rule.kind,
             "when": describe(rule.when, rule.unless),
             "rows": str(sum(rule.name in row.skips or rule.name in row.hotfixes for row in plan.rows)),
             "reason": rule.reason,
             "until": rule.until,
             "issue": rule.issue,
         }
-        for kind, rules in (("skip", plan.skips), ("hot-fix", plan.hotfixes))
-        for rule in rules
+        for rule in plan.rules
     ]
     return table(lines, lines[0] if lines else [])
 

@@ -1,12 +1,18 @@
 """The reusable workflow, the tiers' callers and the composite action."""
 
+from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
-from typing import Any, NamedTuple
 
 from jinja2 import Environment, StrictUndefined, Template
 
-from ..runtime.plan.model import MOST_ARTIFACTS, Plan, job_shape
+from ..config.model import Workflow
+from ..planning.routes import job_shape
+from ..planning.settings import Step
+from ..runtime.plan.fields import flag
+from ..runtime.plan.model import MOST_ARTIFACTS, Plan
+from ..runtime.plan.row import Row
+from ..runtime.records import Json
 from .actions import PINS
 from .yamltext import block, noted, scalar
 
@@ -28,21 +34,6 @@ _JINJA = Environment(
 )
 
 
-class Step(NamedTuple):
-    name: str  # as in Row.steps
-    conditional: bool
-    body: dict[str, Any]
-
-
-class Workflow(NamedTuple):
-    action: str
-    steps: list[Step]
-    timeout_minutes: int
-    max_parallel: int | None
-    cpu: list[str]
-    triggers: dict[str, dict[str, Any]]
-
-
 @cache
 def _template(name: str) -> Template:
     return _JINJA.from_string((files("cimatrix_templates") / f"{name}.yml.j2").read_text(encoding="utf-8"))
@@ -53,56 +44,62 @@ def action(runtime: str) -> str:
     return _template("action").render(pins=PINS, runtime=runtime, artifacts=MOST_ARTIFACTS)
 
 
-def reusable(plan: Plan, workflow: Workflow) -> str:
+def reusable(plan: Plan, workflow: Workflow, steps: list[Step]) -> str:
     jobs = {row.job_in(tier): (row, tier in row.optional_in) for row in plan.rows for tier in row.tiers}
     required = ["plan", *sorted(job for job, (_, optional) in jobs.items() if not optional)]
     uses = workflow.action or f"./{ACTION_FOLDER}"
-
-    def settings(job: str) -> str:
-        row, optional = jobs[job]
-        shape = job_shape(row.group, bool(row.labels), row.container)
-        if "container" in shape:
-            shape["container"]["image"] = noted(shape["container"]["image"], _IMAGE)
-        return block(
-            shape | {"timeout-minutes": workflow.timeout_minutes} | ({"continue-on-error": True} if optional else {}), 4
-        )
-
-    def steps(part: str) -> str:
-        return block([_guarded(step) for step in workflow.steps if step.name.startswith(part)], 6)
-
+    declared = {name: {"required": False} for name in plan.secrets}
     return _template("workflow").render(
-        jobs=[(job, settings(job)) for job in sorted(jobs)],
+        jobs=[(job, _job_settings(workflow, *jobs[job])) for job in sorted(jobs)],
         needs=", ".join(required),
         results=" ".join(f"{job}=${{{{ needs.{job}.result }}}}" for job in required),
         action=f"{uses} {_LOCAL}" if uses.startswith("./") else uses,
         checkout=f"      - uses: {PINS['actions/checkout']}\n        with:\n          persist-credentials: false",
-        cpu=scalar(workflow.cpu[0] if len(workflow.cpu) == 1 else workflow.cpu),
-        max_parallel=block({"max-parallel": workflow.max_parallel} if workflow.max_parallel else {}, 6),
-        declared_secrets=block(
-            {"secrets": {name: {"required": False} for name in plan.secrets}} if plan.secrets else {}, 4
-        ),
-        secrets=block({"env": _secrets(plan)} if plan.secrets else {}, 8),
-        before=steps("before"),
-        after=steps("after"),
+        cpu=scalar(workflow.runs_on[0] if len(workflow.runs_on) == 1 else workflow.runs_on),
+        max_parallel=_if_set("max-parallel", workflow.max_parallel, 6),
+        declared_secrets=_if_set("secrets", declared, 4),
+        secrets=_if_set("env", _secrets(plan), 8),
+        before=block([_guarded(step) for step in steps if step.name.startswith("before")], 6),
+        after=block([_guarded(step) for step in steps if step.name.startswith("after")], 6),
     )
+
+
+def _if_set(key: str, value: Json, indent: int) -> str:
+    return block({key: value}, indent) if value else ""
+
+
+def _job_settings(workflow: Workflow, row: Row, optional: bool) -> str:
+    settings = job_shape(row.group, bool(row.labels), row.container)
+    container = settings.get("container")
+    if isinstance(container, dict):
+        container["image"] = noted(container["image"], _IMAGE)
+    settings["timeout-minutes"] = workflow.timeout_minutes
+    if optional:
+        settings["continue-on-error"] = True
+    return block(settings, 4)
 
 
 def _secrets(plan: Plan) -> dict[str, str]:
     return {name: f"${{{{ secrets.{name} }}}}" for name in plan.secrets}
 
 
-def _guarded(step: Step) -> dict[str, Any]:
+def _guarded(step: Step) -> dict[str, Json]:
     if not step.conditional:
         return step.body
-    own = step.body.get("if", True)
-    own = str(own).lower() if isinstance(own, bool) else str(own).strip().removeprefix("${{").removesuffix("}}").strip()
-    return step.body | {"if": f"contains(matrix.steps, '{step.name}')" + f" && ({own})" * (own != "true")}
+    written = step.body.get("if", True)
+    own = flag(written) if isinstance(written, bool) else str(written)
+    own = own.strip().removeprefix("${{").removesuffix("}}").strip()
+    condition = f"contains(matrix.steps, '{step.name}')"
+    if own != "true":
+        condition += f" && ({own})"
+    return step.body | {"if": condition}
 
 
-def caller(plan: Plan, tier: str, on: dict[str, Any]) -> str:
-    call = {"with": {"tier": tier, "where": "${{ inputs.where }}", "without": "${{ inputs.without }}"}}
+def caller(plan: Plan, tier: str, on: Mapping[str, Json]) -> str:
+    inputs = {"tier": tier, "where": "${{ inputs.where }}", "without": "${{ inputs.without }}"}
+    call = block({"with": inputs}, 4) + _if_set("secrets", _secrets(plan), 4)
     return _template("tier").render(
         head=block({"name": f"cimatrix {tier}"}, 0) + "\non:\n" + block(on, 2),
         local=_LOCAL,
-        call=block(call | ({"secrets": _secrets(plan)} if plan.secrets else {}), 4).rstrip("\n"),
+        call=call.rstrip("\n"),
     )

@@ -1,9 +1,9 @@
 """Values as block YAML that GitHub and every YAML version read alike."""
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
 
+from ..runtime.records import Json
 from ..runtime.report.errors import BadInput, Diagnostic
 from ..runtime.report.output import as_yaml
 
@@ -25,36 +25,38 @@ def noted(text: str, note: str) -> Noted:
     return value
 
 
-def block(value: dict[str, Any] | list[Any], indent: int) -> str:
-    return "".join(f"{' ' * indent}{line}\n" if line else "\n" for line in _lines(value))
+def block(value: Mapping[str, Json] | Sequence[Json], indent: int) -> str:
+    return "".join(f"{_indented(line, indent)}\n" for line in _lines(value))
 
 
-def _lines(value: dict[str, Any] | list[Any]) -> Iterator[str]:
-    items = (
-        [(f"{scalar(key)}:", item) for key, item in value.items()]
-        if isinstance(value, dict)
-        else [("-", item) for item in value]
-    )
+def _indented(line: str, indent: int) -> str:
+    return " " * indent + line if line else ""
+
+
+def _lines(value: Mapping[str, Json] | Sequence[Json]) -> Iterator[str]:
+    if isinstance(value, Mapping):
+        items = [(f"{scalar(key)}:", item) for key, item in value.items()]
+    else:
+        items = [("-", item) for item in value]
     for lead, item in items:
-        if item and isinstance(item, dict | list):
-            inner = list(_lines(item))
-            yield f"- {inner.pop(0)}" if lead == "-" else lead
-        elif isinstance(item, str) and len(item) > _LONGEST:
-            raise BadInput(
-                Diagnostic(
-                    f"a workflow value is longer than GitHub's {_LONGEST:,} characters",
-                    None,
-                    item[:60],
-                    "move it to a script",
-                )
-            )
-        elif isinstance(item, str) and _fits_a_literal(item):
-            inner = item.removesuffix("\n").split("\n")
-            yield f"{lead} |" + "-" * (not item.endswith("\n"))
-        else:
-            inner = []
-            yield f"{lead} {scalar(item)} {getattr(item, 'note', '')}".rstrip()
-        yield from (line and f"  {line}" for line in inner)
+        first, *inner = _item(lead, item)
+        yield first
+        yield from (_indented(line, 2) for line in inner)
+
+
+def _item(lead: str, item: Json) -> list[str]:
+    """Its first line, and then those that go under it."""
+    if item and isinstance(item, dict | list):
+        inner = list(_lines(item))
+        return [f"- {inner[0]}", *inner[1:]] if lead == "-" else [lead, *inner]
+    if isinstance(item, str) and len(item) > _LONGEST:
+        message = f"a workflow value is longer than GitHub's {_LONGEST:,} characters"
+        raise BadInput(Diagnostic(message, None, item[:60], "move it to a script"))
+    if isinstance(item, str) and _fits_a_literal(item):
+        style = "|" if item.endswith("\n") else "|-"
+        return [f"{lead} {style}", *item.removesuffix("\n").split("\n")]
+    note = item.note if isinstance(item, Noted) else ""
+    return [f"{lead} {scalar(item)} {note}".rstrip()]
 
 
 def _fits_a_literal(text: str) -> bool:
@@ -67,7 +69,7 @@ def _fits_a_literal(text: str) -> bool:
     )
 
 
-def scalar(value: Any) -> str:
+def scalar(value: Json) -> str:
     if value is None:
         return ""
     return value if isinstance(value, str) and _PLAIN.fullmatch(value) else as_yaml(value)

@@ -7,11 +7,11 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from ...config.writer import key_order, ordered
-from ...runtime.plan.model import Row
+from ...runtime.plan.row import Row
 from ...runtime.report.document import Block, Heading, Table
 from ...runtime.report.errors import count
 from ..planner import Planned
-from ..resolver import Obstacle, Undecided
+from ..resolver import Label, Obstacle, Undecided
 from ..values import BadValue
 from .product import Product, claim
 from .space import UNSET, TooHard
@@ -47,22 +47,25 @@ class Surveyor:
     """One search serves all tiers, so that what is learned to be possible is learned once."""
 
     def __init__(self, planned: Planned) -> None:
-        self.planned, self.declared = planned, planned.settings.words.axes
-        rows, entries = planned.plan.rows, planned.tiers.all_entries()
+        self.planned = planned
+        self.declared = planned.settings.words.axes
+        # Rows that differ only in their names lie at one point.
+        distinct = {fields: fields.texts() for fields in dict.fromkeys(row.fields for row in planned.plan.rows)}
+        entries = planned.tiers.all_entries()
         domains: dict[str, list[str | None]] = {}
-        for field in key_order([*self.declared, *(field for row in rows for field in row.fields)]):
+        for field in key_order([*self.declared, *(field for texts in distinct.values() for field in texts)]):
             listed = [value for entry in entries for value in entry.domains.get(field, [])]
-            values = [*self.declared.get(field, []), *listed, *(row.fields.get(field) for row in rows)]
+            values = [*self.declared.get(field, []), *listed, *(texts.get(field) for texts in distinct.values())]
             domains[field] = list({claim(field, value): value for value in values}.values())
         self.product = Product(domains, self.judge)
-        self.points = {row.id: self.product.point(row.fields) for row in rows}
+        self.points = {fields: self.product.point(texts) for fields, texts in distinct.items()}
         self.possible: dict[tuple[int, int, int, int], bool] = {}
         self.surveyed: set[tuple[int, int]] = set()
         self.pairs = list(combinations(range(len(domains)), 2))
 
     def judge(self, given: dict[str, str]) -> Obstacle | None:
         try:
-            return self.planned.resolver.resolve(given, {"optional": "false"}, excluding=True).obstacle
+            return self.planned.resolver.resolve(given, Label(), excluding=True).obstacle
         except (Undecided, BadValue):
             return None  # what cannot be ruled out counts as possible
 
@@ -72,9 +75,8 @@ class Surveyor:
         for entry in self.planned.tiers.entries[tier]:
             for field, values in entry.domains.items():
                 if len(values) > 1 and field not in self.declared:
-                    axes[field] = ordered(
-                        [*axes.get(field, []), *values, *(row.fields[field] for row in rows if field in row.fields)]
-                    )
+                    held = {row.fields.texts().get(field) for row in rows}
+                    axes[field] = ordered([*axes.get(field, []), *values, *(one for one in held if one is not None)])
         distinct = {
             field: list({claim(field, value): value for value in axes[field]}.values()) for field in key_order(axes)
         }
@@ -109,7 +111,7 @@ class Surveyor:
         return Grid(axes, values, cells)
 
     def coverage(self, tier: str, rows: list[Row]) -> Coverage:
-        axes, points = self.axes(tier, rows), [self.points[row.id] for row in rows]
+        axes, points = self.axes(tier, rows), [self.points[row.fields] for row in rows]
         pairs = list(combinations(axes, 2))
         try:
             if sum(len(axes[one]) * len(axes[other]) for one, other in pairs) > _MOST_CELLS:

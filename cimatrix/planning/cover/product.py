@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
-from typing import Any
 
 from ...runtime.plan.versions import minor
 from ...runtime.report.errors import suggest
@@ -44,20 +43,19 @@ class Product:
             frozenset(at for at, name in enumerate(self.names) if name in obstacle.rests_on), obstacle.refusal
         )
 
-    def groups(self, cover: list[Any]) -> list[Group]:
+    def groups(self, cover: Sequence[object]) -> list[Group]:
         """The groups of variables that `cover` asks for; every other variable is a group of its own."""
         variables = range(len(self.names))
-        if cover in (["pairs"], ["each"]):
-            groups: list[Group] = list(combinations(variables, 2)) if cover == ["pairs"] else []
-        else:
-            groups = list(
-                dict.fromkeys(self.group(names) for names in (cover if isinstance(cover[0], list) else [cover]))
-            )
-        return [group for group in groups if group] + [
-            (one,) for one in variables if not any(one in group for group in groups)
-        ]
+        groups: list[Group] = []
+        if cover == ["pairs"]:
+            groups = list(combinations(variables, 2))
+        elif cover != ["each"]:
+            listed = cover if isinstance(cover[0], list) else [cover]
+            groups = [group for group in dict.fromkeys(map(self.group, listed)) if group]
+        alone = [(one,) for one in variables if not any(one in group for group in groups)]
+        return groups + alone
 
-    def group(self, names: Any) -> Group:
+    def group(self, names: object) -> Group:
         if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
             raise BadValue("`cover` is each, pairs, or lists of fields", "write it as [[os, arch], [ctk, driver]]")
         for name in names:

@@ -1,21 +1,22 @@
 """The fewest rows that keep a tier's coverage, using only the machines and the pairs that it has."""
 
 import json
+from collections.abc import Sequence
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...catalog.refusals import Refusal
 from ...config import model
-from ...config.writer import key_order
-from ...runtime.plan.conditions import FIELDS
-from ...runtime.plan.model import Row
+from ...config.writer import Written, key_order
+from ...runtime.plan.fields import FIELDS, flag
+from ...runtime.plan.row import Row
 from ...runtime.report.errors import BadInput, Diagnostic
-from ..entries import Entry
+from ..entries import Expansion
 from ..planner import Planned
-from ..resolver import Obstacle, Resolved, Undecided
+from ..resolver import Label, Obstacle, Resolved, Undecided
 from ..values import BadValue
 from .product import Product
-from .solver import priced, solve
+from .solver import Group, priced, solve
 from .space import Point, TooHard
 
 MACHINE = ("os", "arch", "gpu", "gpus", "driver", "jetpack", "compat")
@@ -29,7 +30,10 @@ class Shrunk(NamedTuple):
 
 def _values(row: Row) -> dict[str, str]:
     """A row's variables count as one value, along with the name that labels them."""
-    return row.fields | ({"env": json.dumps([row.name, sorted(row.env.items())])} if row.env or row.name else {})
+    values = dict(row.fields.texts())
+    if row.env or row.name:
+        values["env"] = json.dumps([row.name, sorted(row.env.items())])
+    return values
 
 
 class _Tier:
@@ -48,11 +52,9 @@ class _Tier:
         self.points = [self.product.point(values) for values in found]
 
     def resolve(self, given: dict[str, str]) -> Resolved:
-        label = self.labels[given.get("env")]
-        extra = {"optional": "false"} | ({"name": label.name} if label.name else {})
-        return self.planned.resolver.resolve(
-            {name: value for name, value in given.items() if name != "env"}, extra, excluding=True
-        )
+        label = Label(self.labels[given.get("env")].name)
+        values = {name: value for name, value in given.items() if name != "env"}
+        return self.planned.resolver.resolve(values, label, excluding=True)
 
     def judge(self, given: dict[str, str]) -> Obstacle | None:
         if tuple(sorted(given.items())) in self.original:
@@ -73,11 +75,11 @@ class _Tier:
             return original._replace(tiers=[self.tier], optional_in=[])
         label = self.labels[given.get("env")]
         written = model.Entry.model_construct(name=label.name, env=label.env, optional=False)
-        entry = Entry(self.planned.settings, self.tier, ("tiers", self.tier), written)
+        entry = Expansion(self.planned.settings, self.tier, ("tiers", self.tier), written)
         return self.planned.tiers.maker.make(entry, self.resolve(given))._replace(tiers=[self.tier])
 
 
-def shrink(planned: Planned, tier: str, cover: list[Any]) -> Shrunk:
+def shrink(planned: Planned, tier: str, cover: Sequence[object]) -> Shrunk:
     """Optional rows stay as they are: they prove nothing, so nothing may be moved onto them."""
     before = planned.plan.tier(tier)
     optional = [row._replace(tiers=[tier], optional_in=[tier]) for row in before if tier in row.optional_in]
@@ -89,9 +91,7 @@ def shrink(planned: Planned, tier: str, cover: list[Any]) -> Shrunk:
     try:
         # A field with one value adds nothing to a group, and `pairs` would count each value many times for it.
         groups = [tuple(one for one in group if product.space.sizes[one] > 1) for group in product.groups(cover)]
-        groups = [
-            group for group in dict.fromkeys(groups) if group and not any(set(group) < set(other) for other in groups)
-        ] or [(0,)]
+        groups = _largest(groups) or [(0,)]
         cost = priced((row.cost for row in required), lambda point: known.row(point).cost)
         solution = solve(product.space, groups, start=known.points, cost=cost)
     except BadValue as error:
@@ -101,13 +101,23 @@ def shrink(planned: Planned, tier: str, cover: list[Any]) -> Shrunk:
     return Shrunk(before, [*map(known.row, solution.points), *optional])
 
 
-def as_written(planned: Planned, row: Row) -> dict[str, Any]:
+def _largest(groups: list[Group]) -> list[Group]:
+    """Without those that are part of another."""
+    return [group for group in dict.fromkeys(groups) if group and not any(set(group) < set(other) for other in groups)]
+
+
+def as_written(planned: Planned, row: Row) -> Written:
     """An entry for the row, without the fields that come out the same when left out."""
-    given, defaults = dict(row.fields), planned.settings.matrix.defaults
-    for field in [field for field in row.fields if field not in ("ctk", "python")]:
+    whole = row.fields.texts()
+    given = dict(whole)
+    for field in whole:
         shorter = {name: value for name, value in given.items() if name != field}
-        if planned.resolver.fields(shorter) == row.fields:
+        if field not in ("ctk", "python") and planned.resolver.completed(shorter) == whole:
             given = shorter
+    defaults = planned.settings.matrix.defaults
+    if row.name:
+        given["name"] = row.name
+    if row.optional != bool(defaults and defaults.optional):
+        given["optional"] = flag(row.optional)
     env = {name: value for name, value in row.env.items() if not defaults or defaults.env.get(name) != value}
-    optional = str(row.optional).lower() if row.optional != bool(defaults and defaults.optional) else ""
-    return given | {key: value for key, value in (("name", row.name), ("optional", optional), ("env", env)) if value}
+    return Written(given, env)

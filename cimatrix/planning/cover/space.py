@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from ...catalog.refusals import Refusal
 
 UNSET = -1
 MOST_QUESTIONS = 200_000
@@ -14,7 +16,7 @@ class Conflict(NamedTuple):
     """Every point that agrees with this one on `scope` is impossible too."""
 
     scope: frozenset[int]
-    why: Any = None
+    why: Refusal
 
 
 class TooHard(Exception):
@@ -27,8 +29,8 @@ class Space:
     def __init__(self, sizes: Sequence[int], judge: Callable[[Point], Conflict | None]) -> None:
         self.sizes, self.judge = sizes, judge
         self.answers: dict[tuple[int, ...], Conflict | None] = {}
-        self.tables: dict[frozenset[int], dict[Any, Conflict]] = {}
-        self.watched: list[list[tuple[Callable[[Point], Any], dict[Any, Conflict]]]] = [[] for _ in sizes]
+        self.tables: dict[frozenset[int], dict[object, Conflict]] = {}
+        self.watched: list[list[tuple[Callable[[Point], object], dict[object, Conflict]]]] = [[] for _ in sizes]
 
     def conflict(self, point: Point) -> Conflict | None:
         key = tuple(point)

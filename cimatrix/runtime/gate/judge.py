@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from ..plan.model import Row
+from ..plan.row import Row
 from ..plan.selection import held_back, select
 from ..plan.store import Stored
 from ..report.errors import count
@@ -88,7 +88,7 @@ def _problem(row: Row, result: Result, counts: dict[str, int], without: list[str
         return "; ".join(result.problems) or "it did not finish"
     if any(counts.get(outcome) for outcome in BAD) or any(suite.problem for suite in result.suites.values()):
         return "its result contradicts itself"
-    if row.has_gpu and not result.suites:
+    if row.fields.has_gpu and not result.suites:
         return "it ran no suite"
     if result.without != without:
         return f"it ran without {', '.join(result.without)}" if result.without else "it ran with every rule"

@@ -131,7 +131,7 @@ def _notes(plan: Plan, verdict: Verdict) -> list[tuple[str, str]]:
         notes = [
             f"{axis} is unverified: nothing measures it"
             for axis, package in plan.custom.items()
-            if not package and axis in judged.row.fields
+            if not package and axis in judged.row.fields.texts()
         ]
         for note in notes + (judged.result.remarks if judged.result else []):
             rows.setdefault(note, []).append(judged.row.id)

@@ -11,7 +11,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..plan.conditions import Facts, flag, spelling
+from ..plan.conditions import spelling
+from ..plan.fields import flag
 from ..plan.hardware import Hardware
 from ..plan.versions import Version, numbers
 from ..report.errors import BadInput, Diagnostic
@@ -47,7 +48,7 @@ class Host(NamedTuple):
     def as_json(self) -> dict[str, Any]:
         return {key.replace("_", "-"): value for key, value in self._asdict().items()}
 
-    def facts(self, ctk: str | None) -> Facts:
+    def facts(self, ctk: str | None) -> dict[str, str]:
         """The condition keys that this host decides. Those that it does not have are left out."""
         facts = {
             "driver-branch": self.driver_branch,

@@ -4,29 +4,24 @@ import operator
 import re
 from collections.abc import Mapping
 from functools import cache
-from typing import Any
 
+from .facts import Facts
+from .fields import FIELDS
 from .versions import NUMERIC, agrees, at_precision, numbers
 
-# Any of the mappings; in one mapping, all keys; for one key, any of its values.
-Condition = list[dict[str, Any]]
-# A key that is absent is one the row does not have. None is a fact not known yet, and a tuple has several names.
-Facts = Mapping[str, Any]
+# Values of which one must match; or, for `packages`, names with ranges that must all hold.
+Wanted = list[str] | dict[str, str]
+# Any of the mappings; in one mapping, all keys.
+Condition = list[dict[str, Wanted]]
 
-FIELDS = ("os", "arch", "python", "ctk", "toolkit", "gpu", "gpus", "driver", "jetpack", "compat")
 DRIVER_FACTS = ("driver-branch", "driver-cuda", "ptx-jit")
-FACTS = (*DRIVER_FACTS, "cc", "jetson", "nvml", "free-threaded", "packages")
-KEYS = (*FIELDS, "name", "optional", *FACTS)
+KEYS = (*FIELDS, "name", "optional", *DRIVER_FACTS, "cc", "jetson", "nvml", "free-threaded", "packages")
 FLAGS = ("compat", "optional", "ptx-jit", "jetson", "nvml", "free-threaded")
 ARCHES = {"amd64": "amd64", "x86_64": "amd64", "x64": "amd64", "arm64": "arm64", "aarch64": "arm64"}
 EXACTLY = "==="  # before a value that is to be taken letter for letter
 
 _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_CLAUSE = re.compile(r"\s*(<=|>=|==|!=|<|>|)\s*(.*?)\s*", re.DOTALL)
-
-
-def flag(value: bool) -> str:
-    return "true" if value else "false"
+_OPERATORS = ("<=", ">=", "==", "!=", "<", ">", "")
 
 
 def spelling(key: str, value: str) -> str:
@@ -38,12 +33,18 @@ def spelling(key: str, value: str) -> str:
         return ARCHES.get(value, value)
     if key == "gpu":
         return re.sub("[ _-]", "", value)
-    return value[1:] if key.startswith("driver") and re.fullmatch(r"r[0-9][0-9.]*", value) else value
+    if key.startswith("driver") and re.fullmatch(r"r[0-9][0-9.]*", value):
+        return value[1:]
+    return value
 
 
 def clauses(wanted: str) -> list[tuple[str, str]]:
     """`>=12.0,<12.4` as (operator, value) pairs; a bare value has no operator."""
-    return [_CLAUSE.fullmatch(part).group(1, 2) for part in wanted.split(",")]  # type: ignore[union-attr,misc]
+    found = []
+    for part in map(str.strip, wanted.split(",")):
+        op = next(filter(part.startswith, _OPERATORS))
+        found.append((op, part.removeprefix(op).strip()))
+    return found
 
 
 def applies(when: Condition, unless: Condition, facts: Facts) -> bool | None:
@@ -52,23 +53,34 @@ def applies(when: Condition, unless: Condition, facts: Facts) -> bool | None:
     if selected is False or not unless:
         return selected
     taken_away = holds(unless, facts)
-    return None if taken_away is None else False if taken_away else selected
+    if taken_away is None:
+        return None
+    return False if taken_away else selected
 
 
 def holds(condition: Condition, facts: Facts) -> bool | None:
     answer: bool | None = False
     for mapping in condition:
-        unknown = False
-        for key, wanted in mapping.items():
-            found = facts.get(key, ())
-            if found is None:
-                unknown = True
-            elif not (_installed(wanted, found) if key == "packages" else _matches(key, found, *wanted)):
-                break
-        else:
-            if not unknown:
-                return True
+        found = _all_hold(mapping, facts)
+        if found:
+            return True
+        if found is None:
             answer = None
+    return answer
+
+
+def _all_hold(mapping: Mapping[str, Wanted], facts: Facts) -> bool | None:
+    answer: bool | None = True
+    for key, wanted in mapping.items():
+        if isinstance(wanted, dict):
+            if facts.packages is None:
+                answer = None
+            elif not _installed(wanted, facts.packages):
+                return False
+        elif (found := facts.keys.get(key, ())) is None:
+            answer = None
+        elif not _matches(found, *wanted):
+            return False
     return answer
 
 
@@ -77,20 +89,22 @@ def keys_of(*conditions: Condition) -> list[str]:
 
 
 @cache
-def _matches(key: str, found: str | tuple[str, ...], *wanted: str) -> bool:
+def _matches(found: str | tuple[str, ...], *wanted: str) -> bool:
     names = (found,) if isinstance(found, str) else found
-    return any(
-        one.removeprefix(EXACTLY) in names
-        if one.startswith(EXACTLY)
-        else all(_meets(key, names, op, value) for op, value in clauses(one))
-        for one in wanted
-    )
+    return any(_matches_one(names, one) for one in wanted)
 
 
-def _meets(key: str, names: tuple[str, ...], op: str, value: str) -> bool:
+def _matches_one(names: tuple[str, ...], wanted: str) -> bool:
+    if wanted.startswith(EXACTLY):
+        return wanted.removeprefix(EXACTLY) in names
+    return all(_meets(names, op, value) for op, value in clauses(wanted))
+
+
+def _meets(names: tuple[str, ...], op: str, value: str) -> bool:
     if op in _ORDER:
         return any(numbers(name) and _ORDER[op](at_precision(name, value), numbers(value)) for name in names)
-    return any(_equal(name, value) for name in names) != (op == "!=")
+    equal = any(_equal(name, value) for name in names)
+    return not equal if op == "!=" else equal
 
 
 def _equal(name: str, value: str) -> bool:
@@ -111,15 +125,3 @@ def satisfies(version: str, spec: str) -> bool:
         return SpecifierSet(spec).contains(Version(version), prereleases=True)
     except InvalidVersion:
         return not spec
-
-
-def describe(when: Condition, unless: Condition) -> str:
-    def value(wanted: Any) -> str:
-        if isinstance(wanted, dict):
-            return " and ".join(name + spec for name, spec in wanted.items())
-        return " or ".join(one.removeprefix(EXACTLY) for one in wanted)
-
-    def text(condition: Condition) -> str:
-        return "; or ".join(", ".join(f"{key} {value(wanted)}" for key, wanted in one.items()) for one in condition)
-
-    return (text(when) or "always") + (f", unless {text(unless)}" if unless else "")

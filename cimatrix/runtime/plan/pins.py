@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Mapping
 
 from .conditions import satisfies
-from .model import Plan, Row, Rule
+from .fields import Fields
+from .model import Plan, Rule
+from .row import Row
 from .versions import NUMERIC, numbers
 
 Pins = list[tuple[str, str]]
@@ -11,18 +13,19 @@ BANNED = "<0"
 
 
 def combine(toolkit: Mapping[str, str], packages: Mapping[str, str], hotfixes: Iterable[Rule]) -> Pins:
-    fixes = [(name, spec) for rule in hotfixes for name, spec in rule.constraints]
+    fixes = [pin for rule in hotfixes for pin in rule.constraints]
     own = {name: _exactly(version) for name, version in packages.items()}
-    replaced = {name for name, _ in fixes}  # but never a package that the row is named after
-    return [pin for pin in {**toolkit, **own}.items() if pin[0] in own or pin[0] not in replaced] + fixes
+    replaced = {name for name, _ in fixes} - own.keys()  # never a package that the row is named after
+    return [(name, spec) for name, spec in {**toolkit, **own}.items() if name not in replaced] + fixes
 
 
 def _exactly(version: str) -> str:
     return f"=={version}.*" if NUMERIC.fullmatch(version) and len(numbers(version)) < 3 else f"=={version}"
 
 
-def custom_packages(custom: Mapping[str, str], fields: Mapping[str, str]) -> dict[str, str]:
-    return {package: fields[axis] for axis, package in custom.items() if package and axis in fields}
+def custom_packages(custom: Mapping[str, str], fields: Fields) -> dict[str, str]:
+    """The packages that the row's custom axes stand for, with their versions."""
+    return {custom[axis]: value for axis, value in fields.custom if custom[axis]}
 
 
 def pins_of(plan: Plan, row: Row, without: Iterable[str] = ()) -> Pins:
@@ -36,7 +39,3 @@ def as_lines(pins: Pins) -> list[str]:
 
 def broken(pins: Pins, installed: Mapping[str, str]) -> Pins:
     return [(name, spec) for name, spec in pins if name in installed and not satisfies(installed[name], spec)]
-
-
-def runs_on_wheels(row: Row) -> bool:
-    return row.fields.get("toolkit") in ("wheels", "both", "unpinned")

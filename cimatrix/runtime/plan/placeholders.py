@@ -1,11 +1,12 @@
 """`{field}` in runner labels, containers, variables and artifact names."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 
 from ..report.errors import near_miss
-from .conditions import FIELDS, Facts
+from .facts import Facts
+from .fields import FIELDS, NONE
 from .versions import major, minor
 
 BUILT_IN = (*FIELDS, "name", "driver_branch", "ctk_major", "ctk_minor")
@@ -14,13 +15,14 @@ BUILT_IN = (*FIELDS, "name", "driver_branch", "ctk_major", "ctk_minor")
 _PATTERN = re.compile(r"\$\{\{.*?\}\}|\{\{([\w-]+)\}\}|(?<!\$)\{([\w-]+)\}", re.DOTALL)
 
 
-def values_of(facts: Facts, custom: list[str], variables: Mapping[str, str]) -> dict[str, str]:
-    """Every placeholder, with the empty text for those that the row does not have."""
-    values = {key: facts.get(key) or "" for key in (*FIELDS, "name", *custom)}
-    values |= {key: values[key][0] for key in ("gpu", "driver") if isinstance(values[key], tuple)}
-    ctk = "" if values["ctk"] == "none" else values["ctk"]
-    derived = {"driver_branch": facts.get("driver-branch") or "", "ctk_major": major(ctk), "ctk_minor": minor(ctk)}
-    return {**values, **derived, **variables}
+def values_of(facts: Facts, custom: Iterable[str]) -> dict[str, str]:
+    """Every built-in placeholder and custom axis, with the empty text for those that the row does not have."""
+    values = {key: facts.text(key) for key in (*FIELDS, "name", *custom)}
+    ctk = "" if values["ctk"] == NONE else values["ctk"]
+    values["driver_branch"] = facts.text("driver-branch")
+    values["ctk_major"] = major(ctk)
+    values["ctk_minor"] = minor(ctk)
+    return values
 
 
 def fill(text: str, values: Mapping[str, str]) -> str:
@@ -37,7 +39,8 @@ def names_in(text: str) -> list[str]:
 
 def near_misses(text: str, known: list[str]) -> list[tuple[str, str]]:
     """Each name that is probably a mistyped placeholder, with the one it resembles."""
-    pairs = (
-        (name, near_miss(name, known, 0.66 if len(name) == 3 else 0.75)) for name in names_in(text) if name not in known
-    )
-    return [(name, close) for name, close in pairs if close]
+    found = []
+    for name in names_in(text):
+        if name not in known and (close := near_miss(name, known, 0.66 if len(name) == 3 else 0.75)):
+            found.append((name, close))
+    return found

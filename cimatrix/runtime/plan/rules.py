@@ -5,8 +5,9 @@ from itertools import combinations
 from typing import NamedTuple
 
 from ..report.errors import BadInput, Diagnostic
-from .conditions import Facts
-from .model import Plan, Row, Rule
+from .facts import Facts
+from .model import Plan, Rule
+from .row import Row
 
 
 class Decision(NamedTuple):
@@ -16,29 +17,31 @@ class Decision(NamedTuple):
 
 def decide(plan: Plan, row: Row | None, facts: Facts, without: list[str]) -> Decision:
     def applies(rule: Rule) -> bool:
-        # Constraints were written into a file at render time, so such a hot-fix follows the plan.
-        return rule.name not in without and bool(
-            rule.name in row.hotfixes if row and rule.constraints else rule.applies(facts)
-        )
+        if rule.name in without:
+            return False
+        if row and rule.constraints:  # they were written into a file at render time, so the plan decides
+            return rule.name in row.hotfixes
+        return bool(rule.applies(facts))
 
     hotfixes = list(filter(applies, plan.hotfixes))
-    if found := [clash for _, clash in clashes(plan, row, facts, hotfixes)]:
+    found = [clash for _, clash in clashes(plan, row, facts, hotfixes)]
+    if found:
         raise BadInput(*found)
     return Decision(list(filter(applies, plan.skips)), hotfixes)
 
 
-def explain(
-    plan: Plan, decision: Decision, facts: Facts, without: list[str], *, undecided: bool = True
-) -> Iterator[str]:
-    for kind, rules in (("skip", plan.skips), ("hot-fix", plan.hotfixes)):
-        for rule in rules:
-            if rule in decision.skips + decision.hotfixes:
-                label = "expected failure" if rule.expect == "fail" else kind
-                yield f"{label} {rule.name}: {rule.reason.strip()}" + (f" ({rule.issue})" if rule.issue else "")
-            elif rule.name in without:
-                yield f"{kind} {rule.name}: left out on request"
-            elif undecided and rule.applies(facts) is None:
-                yield f"{kind} {rule.name}: undecided, as it rests on a fact that was not measured"
+def explain(plan: Plan, decision: Decision, facts: Facts, without: list[str], *, undecided: bool = True) -> list[str]:
+    lines = []
+    for rule in plan.rules:
+        name = f"{rule.kind} {rule.name}"
+        if rule in decision.skips + decision.hotfixes:
+            issue = f" ({rule.issue})" if rule.issue else ""
+            lines.append(f"{name}: {rule.reason.strip()}{issue}")
+        elif rule.name in without:
+            lines.append(f"{name}: left out on request")
+        elif undecided and rule.applies(facts) is None:
+            lines.append(f"{name}: undecided, as it rests on a fact that was not measured")
+    return lines
 
 
 def clashes(plan: Plan, row: Row | None, facts: Facts, hotfixes: list[Rule]) -> Iterator[tuple[Rule, Diagnostic]]:
@@ -47,7 +50,5 @@ def clashes(plan: Plan, row: Row | None, facts: Facts, hotfixes: list[Rule]) -> 
         for name in sorted(first.env.keys() & second.env.keys()):
             if plan.filled(first.env, facts, row)[name] != plan.filled(second.env, facts, row)[name]:
                 message = f"hot-fixes '{first.name}' and '{second.name}' set {name} differently"
-                yield (
-                    second,
-                    Diagnostic(message, help="narrow one with `unless`, or use `append`", code="hotfix-conflict"),
-                )
+                way_out = "narrow one with `unless`, or use `append`"
+                yield second, Diagnostic(message, help=way_out, code="hotfix-conflict")

@@ -5,12 +5,14 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
 
+from ..records import Json
 from ..report.errors import BadInput, Diagnostic, count, suggest
 from ..report.output import say
 from . import conditions
-from .model import Plan, Row
+from .facts import Facts
+from .model import Plan
+from .row import Row
 from .rules import decide
 from .versions import numbers
 
@@ -35,16 +37,16 @@ def to_start(plan: Plan, tier: str, where: Iterable[str], forks: str | None) -> 
 
 def filtered(plan: Plan, rows: list[Row], where: Iterable[str]) -> list[Row]:
     keeps = matches(plan, where)
-    return [row for row in rows if keeps(row.facts() | {"id": row.id})] if where else rows
+    return [row for row in rows if keeps(row.facts().with_key("id", row.id))] if where else rows
 
 
-def matches(plan: Plan, where: Iterable[str]) -> Callable[[conditions.Facts], bool]:
+def matches(plan: Plan, where: Iterable[str]) -> Callable[[Facts], bool]:
     """Every filter must hold, but plain values of one key are alternatives."""
     groups: dict[tuple[str, str], list[str]] = {}
     for key, wanted in (_parse(plan, item) for item in where):
         groups.setdefault((key, wanted if wanted.startswith(("<", ">", "!")) else ""), []).append(wanted)
     return lambda facts: all(
-        any(value.lower() in facts.get("id", "") for value in values)
+        any(value.lower() in facts.text("id") for value in values)
         if key == "id"
         else conditions.holds([{key: values}], facts)
         for (key, _), values in groups.items()
@@ -59,7 +61,7 @@ def _parse(plan: Plan, item: str) -> tuple[str, str]:
     keys = [name for name in ("id", *conditions.KEYS, *plan.custom) if name != "packages"]
     if key not in keys:
         raise BadInput(Diagnostic(f"rows have no key '{key}'", help=suggest(key, keys)))
-    if key in plan.custom and any(row.fields.get(key) == wanted for row in plan.rows):
+    if key in plan.custom and any((key, wanted) in row.fields.custom for row in plan.rows):
         return key, conditions.EXACTLY + wanted
     parts = [(op, conditions.spelling(key, value)) for op, value in conditions.clauses(wanted)]
     if any(op.startswith(("<", ">")) and not numbers(value) for op, value in parts):
@@ -86,21 +88,20 @@ def _from_fork() -> bool:
     )
 
 
-def matrix(rows: Iterable[Row], tier: str) -> dict[str, Any]:
+def matrix(rows: Iterable[Row], tier: str) -> Json:
     """The rows as a `strategy.matrix`."""
+    return {"include": [_matrix_item(row, tier) for row in rows]}
+
+
+def _matrix_item(row: Row, tier: str) -> Json:
     return {
-        "include": [
-            {
-                "id": row.id,
-                **row.fields,
-                "driver-branch": row.expected.get("driver-branch") or "",
-                "optional": tier in row.optional_in,
-                "runs-on": row.runs_on,
-                "group": row.group,
-                "image": row.container.get("image", ""),
-                "options": row.container.get("options", ""),
-                "steps": row.steps,
-            }
-            for row in rows
-        ]
+        "id": row.id,
+        **row.fields.texts(),
+        "driver-branch": row.expected.known_branch or "",
+        "optional": tier in row.optional_in,
+        "runs-on": row.runs_on,
+        "group": row.group,
+        "image": row.container.image if row.container else "",
+        "options": row.container.options if row.container else "",
+        "steps": row.steps,
     }

@@ -1,17 +1,15 @@
-"""Where `rows.json` lies, how it is written and read, and whether it is current."""
+"""Where `rows.json` lies, and whether it is whole and current."""
 
 import hashlib
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from .. import records
 from ..report.errors import BadInput, Diagnostic, Failure, Place
-from .hardware import Hardware
-from .model import Command, Plan, Row, Rule
+from . import codec
+from .model import Plan
 
-FORMAT = 1
 FOLDER = ".github/cimatrix"
 PLAN_FILE = f"{FOLDER}/rows.json"
 DEFAULT_MATRIX = "matrix.yml"
@@ -31,7 +29,9 @@ def marker(path: str) -> str:
 
 
 def normalised(content: bytes) -> bytes:
-    return content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+    """As it was before an editor or git changed its first bytes or its line ends."""
+    content = content.removeprefix(b"\xef\xbb\xbf")
+    return content.replace(b"\r\n", b"\n") if b"\r" in content else content
 
 
 def digest(*parts: bytes | str, size: int = 32) -> str:
@@ -50,54 +50,52 @@ def root_of(matrix: Path) -> Path:
 
 
 def dump(plan: Plan) -> str:
-    encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
-
-    def part(value: Any) -> str:
-        if isinstance(value, list) and value and isinstance(value[0], Row | Rule | Command):
-            return "[\n" + ",\n".join(encode(_stated(item)) for item in value) + "\n]"
-        return encode(records.encode(value, sparse=True) if isinstance(value, Hardware) else value)
-
-    body = ",\n".join(f'"{key}": {part(value)}' for key, value in plan._asdict().items()) + "\n}\n"
-    return f'{{"generated": "{marker(PLAN_FILE)}", "format": {FORMAT}, "checksum": "{digest(body)}",\n{body}'
+    body = codec.body_of(plan)
+    return f'{{"generated": "{marker(PLAN_FILE)}", "format": {codec.FORMAT}, "checksum": "{digest(body)}",\n{body}'
 
 
-def _stated(item: Row | Rule | Command) -> dict[str, Any]:
-    defaults = item._field_defaults
-    return {key: value for key, value in zip(item._fields, item, strict=True) if defaults.get(key) != value}
-
-
-def read(root: Path) -> Stored:
-    """The rendered plan, current or not."""
+def _read(root: Path, *, rows: bool) -> Stored:
     try:
-        content = normalised((root / PLAN_FILE).read_bytes())
-        data = json.loads(content)
-        if data["format"] > FORMAT:
-            message = f"this plan has format {data['format']}, and this cimatrix reads up to {FORMAT}"
+        first_line, _, body = normalised((root / PLAN_FILE).read_bytes()).partition(b"\n")
+        head = json.loads(first_line.removesuffix(b",") + b"}")
+        if head["format"] > codec.FORMAT:
+            message = f"this plan has format {head['format']}, and this cimatrix reads up to {codec.FORMAT}"
             raise BadInput(Diagnostic(message, Place(PLAN_FILE), help="upgrade cimatrix"))
-        if data["checksum"] != digest(content.partition(b"\n")[2]):
+        if head["checksum"] != digest(body):
             raise ValueError
+        return Stored(codec.plan_of(body, rows=rows), root, head["checksum"])
     except FileNotFoundError:
         raise stale("is missing") from None
     except (ValueError, LookupError, TypeError, RecursionError):
         raise stale("was edited or damaged") from None
-    types = {"install": Command, "verify": Command, "suites": Command, "skips": Rule, "hotfixes": Rule, "rows": Row}
-    data |= {key: [kind(**item) for item in data[key]] for key, kind in types.items()}
-    data["hardware"] = records.decode(Hardware, data["hardware"])
-    return Stored(Plan(*(data[key] for key in Plan._fields)), root, data["checksum"])
 
 
 def load(file: str | None) -> Stored:
     """The rendered plan, if it is that of the matrix as it stands now."""
     root = root_of(Path(file or DEFAULT_MATRIX))
-    stored = read(root)
-    inputs = [root / path for path in stored.plan.inputs]
-    if file and Path(file).resolve() != inputs[0].resolve():
-        raise stale(f"was rendered from {stored.plan.inputs[0]}", file)
-    if digest_of_inputs(inputs) != stored.plan.digest:
-        raise stale(
-            f"is stale: {stored.plan.inputs[0]} or its catalog changed since it was rendered", stored.plan.inputs[0]
-        )
+    stored = _read(root, rows=True)
+    matrix = stored.plan.inputs[0]
+    if file and Path(file).resolve() != (root / matrix).resolve():
+        raise stale(f"was rendered from {matrix}", file)
+    if digest_of_inputs(root / path for path in stored.plan.inputs) != stored.plan.digest:
+        raise stale(f"is stale: {matrix} or its catalog changed since it was rendered", matrix)
     return stored
+
+
+def current(file: str | None) -> Plan | None:
+    """As `load`, for a caller that can do without."""
+    try:
+        return load(file).plan
+    except Failure:
+        return None
+
+
+def last_render(root: Path) -> Plan | None:
+    """The settings of the rendered plan, current or not, without its rows."""
+    try:
+        return _read(root, rows=False).plan
+    except Failure:
+        return None
 
 
 def stale(why: str, matrix: str = DEFAULT_MATRIX, path: str = PLAN_FILE) -> Failure:

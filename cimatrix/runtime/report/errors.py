@@ -1,9 +1,16 @@
 """The one diagnostic type of the product, and the errors that carry it."""
 
 from collections.abc import Iterable
+from enum import Enum
 from typing import NamedTuple
 
 _EXCERPT = 100
+
+
+class Severity(Enum):
+    ERROR = "error"
+    WARNING = "warning"
+    NOTE = "note"
 
 
 class Place(NamedTuple):
@@ -30,7 +37,7 @@ class Diagnostic(NamedTuple):
     place: Place | None = None
     detail: str = ""
     help: str = ""
-    severity: str = "error"
+    severity: Severity = Severity.ERROR
     code: str = ""
 
     def explanation(self) -> list[str]:
@@ -40,7 +47,7 @@ class Diagnostic(NamedTuple):
         where = f"{self.place}: " if self.place else ""
         code = f"[{self.code}]" if self.code else ""
         body = (self.place.excerpt() if self.place else []) + self.explanation()
-        return "\n  ".join([f"{where}{self.severity}{code}: {self.message}", *body])
+        return "\n  ".join([f"{where}{self.severity.value}{code}: {self.message}", *body])
 
 
 class Failure(Exception):

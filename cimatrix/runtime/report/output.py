@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Mapping
 
-from .errors import Diagnostic
+from .errors import Diagnostic, Severity
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]")
 # GitHub obeys a line that starts with `::`, and `##[` anywhere in one.
@@ -49,7 +49,7 @@ def annotation(diagnostic: Diagnostic) -> str:
     properties = {"file": place.file, "line": place.line, "col": place.column} if place else {}
     properties["title"] = diagnostic.code or "cimatrix"
     listed = ",".join(f"{key}={escape(str(value), ':,')}" for key, value in properties.items() if value)
-    level = "notice" if diagnostic.severity == "note" else diagnostic.severity
+    level = "notice" if diagnostic.severity is Severity.NOTE else diagnostic.severity.value
     return f"::{level} {listed}::" + escape("\n".join([diagnostic.message, *diagnostic.explanation()]))
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from ..gate import results
 from ..host.probe import probe
 from ..plan import rules
-from ..plan.model import Row
+from ..plan.row import Row
 from ..plan.store import Stored
 from ..report.errors import Failure, NotTheRow
 from . import processes, pythons, survey, variables
@@ -67,7 +67,7 @@ def dry_run(stored: Stored, row: Row, argv: Sequence[str], options: Options) -> 
         yield from rules.explain(plan, job.decide(), job.facts, options.without)
         yield from (f"set {name}={value}" for name, value in job.variables().items() if value)
         if not argv:
-            yield f"make a {row.environment} environment with Python {row.fields['python']}"
+            yield f"make a {row.environment} environment with Python {row.fields.texts()['python']}"
         phases = {
             "install": [] if argv else plan.install,
             "verify": plan.verify * options.verify,
@@ -91,7 +91,7 @@ def run_here(stored: Stored, argv: Sequence[str], without: list[str], *, dry: bo
     facts = survey.facts_here(stored.plan, probe(stored.plan.hardware, base), python)
     decision = rules.decide(stored.plan, None, facts, without)
     shown = ("os", "arch", "python", "ctk", "gpu", "driver-branch", "driver-cuda", "jetpack")
-    tell("this host: " + ", ".join(f"{key} {facts[key]}" for key in shown if key in facts))
+    tell("this host: " + ", ".join(f"{key} {facts.text(key)}" for key in shown if key in facts.keys))
     for line in rules.explain(stored.plan, decision, facts, without):
         tell(line)
     return (

@@ -13,8 +13,9 @@ from ..host.probe import Host, probe
 from ..inject.cimatrix_witness import hides_gpus
 from ..plan import rules
 from ..plan.conditions import DRIVER_FACTS
-from ..plan.model import Command, Row
+from ..plan.model import Command
 from ..plan.pins import pins_of
+from ..plan.row import Row
 from ..plan.store import Stored
 from ..plan.versions import minor
 from ..report.errors import Diagnostic, Failure, NotTheRow, count
@@ -65,7 +66,7 @@ class Job:
                 tell(line)
         self.result.hotfixes = [rule.name for rule in decision.hotfixes]
         self.result.skips = {rule.name: [] for rule in decision.skips}
-        self.result.facts = {key: _plainest(value) for key, value in self.facts.items() if value and key != "packages"}
+        self.result.facts = {key: _plainest(value) for key, value in self.facts.keys.items() if value}
 
     @contextmanager
     def timed(self, phase: str) -> Iterator[None]:
@@ -86,7 +87,7 @@ class Job:
         _refuse([*self.check_python(pythons.inspect(self.python, self.env())), *self.check_commands()])
         self.announce(final=True)
         suites = [suite for suite in self.plan.suites if suite.applies(self.facts)]
-        if self.row.has_gpu and not suites:
+        if self.row.fields.has_gpu and not suites:
             raise Failure(
                 Diagnostic("this GPU row has no suite, so it would prove nothing", help="add one under `test`")
             )
@@ -112,20 +113,20 @@ class Job:
         if not self.options.verify:
             return []
         with self.timed("probe"):
-            host = probe(self.plan.hardware, self.env(), driver=self.row.has_gpu)
+            host = probe(self.plan.hardware, self.env(), driver=self.row.fields.has_gpu)
         self.result.host = host.as_json()
-        if self.row.has_gpu:
+        if self.row.fields.has_gpu:
             self.take_facts(host)
-        if self.row.fields.get("toolkit") in ("system", "both"):
+        if self.row.fields.texts().get("toolkit") in ("system", "both"):
             self.result.ran_on["headers"] = host.headers or "none"
         return list(host_differences(self.row, host, self.plan.hardware))
 
     def take_facts(self, host: Host) -> None:
-        ctk = self.row.fields["ctk"]
-        planned = {key: value for key, value in self.facts.items() if key not in (*DRIVER_FACTS, "cc")}
-        self.facts = {**planned, **host.facts(None if ctk == "none" else ctk)}
-        if self.row.fields["gpu"] == "any" and host.gpus and host.gpus[0]["model"]:
-            self.facts["gpu"] = ("any", host.gpus[0]["model"])
+        ctk = self.row.fields.texts()["ctk"]
+        planned = {key: value for key, value in self.facts.keys.items() if key not in (*DRIVER_FACTS, "cc")}
+        self.facts = self.facts._replace(keys={**planned, **host.facts(None if ctk == "none" else ctk)})
+        if self.row.fields.texts()["gpu"] == "any" and host.gpus and host.gpus[0]["model"]:
+            self.facts = self.facts.with_key("gpu", ("any", host.gpus[0]["model"]))
         driver = f"JetPack {host.jetpack}" if host.jetpack else host.driver or f"R{host.driver_branch or '?'}"
         self.result.ran_on["gpu"] = host.gpus[0]["name"] if host.gpus else "none"
         self.result.ran_on["driver"] = (
@@ -136,7 +137,7 @@ class Job:
         for command in self.plan.install:
             facts = self.facts
             if command.applies(facts) is None:
-                facts = facts | {"packages": pythons.inspect(self.python, self.env())["packages"]}
+                facts = facts._replace(packages=pythons.inspect(self.python, self.env())["packages"])
             if command.applies(facts) and (status := self.shell("install", command)):
                 raise Failure(
                     Diagnostic(f"the install failed with status {status}", None, command.run, "see its output above")
@@ -147,7 +148,8 @@ class Job:
         return processes.run(processes.bash(command.run), self.env(command), self.stored.root)
 
     def check_python(self, python: Mapping[str, Any]) -> list[Diagnostic]:
-        packages = self.facts["packages"] = python["packages"]
+        packages = python["packages"]
+        self.facts = self.facts._replace(packages=packages)
         pinned = {name for name, _ in self.pins}
         self.result.packages = {
             name: version for name, version in packages.items() if name in pinned or "cuda" in name or "nvidia" in name

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..plan.model import Row
+from ..plan.row import Row
 from ..plan.versions import numbers
 from ..report.errors import Diagnostic, NotTheRow
 from .processes import find_uv
@@ -32,7 +32,7 @@ def create(row: Row, folder: Path, base: Mapping[str, str]) -> dict[str, str]:
             return _activated(folder, base)
         said.append((done.stderr or done.stdout).decode(errors="replace").strip())
         shutil.rmtree(folder, ignore_errors=True)
-    python = row.fields["python"]
+    python = row.fields.texts()["python"]
     raise NotTheRow(
         Diagnostic(
             f"no environment could be made with Python {python}",
@@ -44,13 +44,13 @@ def create(row: Row, folder: Path, base: Mapping[str, str]) -> dict[str, str]:
 
 
 def _ways_to_create(row: Row, base: Mapping[str, str]) -> list[list[str]]:
-    python, system = row.fields["python"], row.environment == "system-site"
+    python, system = row.fields.texts()["python"], row.environment == "system-site"
     options = ["--system-site-packages"] if system else []
     ways = []
     if uv := find_uv():
         # From 3.14 on, uv may answer a plain request with a free-threaded build.
         request = python if python.endswith("t") or numbers(python) < (3, 14) else f"{python}+gil"
-        if sys.platform == "win32" and row.fields["arch"] == "arm64":  # there uv prefers an emulated one
+        if sys.platform == "win32" and row.fields.texts()["arch"] == "arm64":  # there uv prefers an emulated one
             request = f"cpython-{request}-windows-aarch64"
         ways.append(
             [uv, "venv", "--seed", "--no-project", "--python", request, *options, *["--no-managed-python"] * system]

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..host.probe import Host
-from ..plan.conditions import Facts, flag
+from ..plan.facts import Facts
+from ..plan.fields import flag
 from ..plan.model import Plan
 from ..plan.versions import major, minor
 from ..report.document import Table
@@ -71,13 +72,13 @@ def facts_here(plan: Plan, host: Host, python: Mapping[str, Any]) -> Facts:
         **{axis: python["packages"].get(package, "").partition("+")[0] for axis, package in plan.custom.items()},
         **host.facts(ctk),
     }
-    return {key: value for key, value in facts.items() if value} | {"packages": python["packages"]}
+    return Facts({key: value for key, value in facts.items() if value}, python["packages"])
 
 
 def _driver_names(plan: Plan, host: Host, ctk: str | None) -> tuple[str, ...]:
     """This driver's version and branch, and what the rows on that branch call it."""
     if not host.driver_branch:
         return ()
-    rows = (row for row in plan.rows if row.expected.get("driver-branch") == host.driver_branch)
-    named = {row.fields["driver"] for row in rows if not ctk or major(row.fields["ctk"]) == major(ctk)}
+    rows = (row for row in plan.rows if row.expected.known_branch == host.driver_branch)
+    named = {row.fields.texts()["driver"] for row in rows if not ctk or major(row.fields.texts()["ctk"]) == major(ctk)}
     return (host.driver or host.driver_branch, host.driver_branch, *sorted(name for name in named if name[0].isalpha()))

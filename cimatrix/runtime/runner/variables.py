@@ -4,10 +4,11 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..plan.conditions import FIELDS, Facts
-from ..plan.model import Row
+from ..plan.facts import Facts
+from ..plan.fields import FIELDS
 from ..plan.pins import as_lines, pins_of
 from ..plan.placeholders import values_of
+from ..plan.row import Row
 from ..plan.rules import Decision, decide
 from ..plan.store import PLAN_FILE, Stored, normalised, stale
 from . import pipconfig
@@ -103,7 +104,7 @@ def for_row(
 
 def _identity(stored: Stored, row: Row | None, facts: Facts, decision: Decision) -> dict[str, str]:
     custom = list(stored.plan.custom)
-    values = values_of({**facts, **(row.fields if row else {})}, custom, {})
+    values = values_of(facts, custom)
     fields = (*FIELDS, *custom, "name", "ctk_major", "ctk_minor", "driver_branch")
     return {
         "CIMATRIX_ROW": row.id if row else "",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..host.probe import Host
 from ..plan.hardware import Hardware
-from ..plan.model import Row
+from ..plan.row import Row
 from ..plan.versions import agrees, major, minor, numbers
 from ..report.errors import Diagnostic, count
 
@@ -17,22 +17,24 @@ def difference(what: str, wanted: str, found: str, way_out: str) -> Diagnostic:
 
 def host_differences(row: Row, host: Host, hardware: Hardware) -> Iterator[Diagnostic]:
     for field, found in (("os", host.os), ("arch", host.arch)):
-        if row.fields[field] != found:
-            yield difference(field, row.fields[field], found, _REROUTE)
-    if row.has_gpu:
+        if row.fields.texts()[field] != found:
+            yield difference(field, row.fields.texts()[field], found, _REROUTE)
+    if row.fields.has_gpu:
         yield from _gpus(row, host, hardware)
         yield from _jetson(row, host)
         if host.driver_cuda:
             yield from _driver(row, host, hardware)
             yield from _reach(row, host, host.driver_cuda)
-    if row.fields.get("toolkit") in ("system", "both") and host.headers != minor(row.fields["ctk"]):
+    if row.fields.texts().get("toolkit") in ("system", "both") and host.headers != minor(row.fields.texts()["ctk"]):
         found = f"{host.headers} in" if host.headers else "no"
         way_out = "install that toolkit, and point CUDA_PATH or CUDA_HOME at it"
-        yield difference("toolkit headers", minor(row.fields["ctk"]), f"{found} {host.sources['headers']}", way_out)
+        yield difference(
+            "toolkit headers", minor(row.fields.texts()["ctk"]), f"{found} {host.sources['headers']}", way_out
+        )
 
 
 def _gpus(row: Row, host: Host, hardware: Hardware) -> Iterator[Diagnostic]:
-    model, number = row.fields["gpu"], int(row.fields["gpus"])
+    model, number = row.fields.texts()["gpu"], int(row.fields.texts()["gpus"])
     if not host.gpus:
         way_out = "check the driver and CUDA_VISIBLE_DEVICES; a container needs `--gpus all` or `--runtime nvidia`"
         way_out = f"take the folder of {host.library} off the library path" if host.stub else way_out
@@ -42,7 +44,7 @@ def _gpus(row: Row, host: Host, hardware: Hardware) -> Iterator[Diagnostic]:
         yield difference("gpus", f"at least {number}", count(len(host.gpus), "visible GPU"), _REROUTE)
     # Tests take the first devices, so a right one further down the list does not help.
     for gpu in {gpu["name"]: gpu for gpu in host.gpus[:number]}.values():
-        least = hardware.least_cc.get(major(row.fields["ctk"]), "0")
+        least = hardware.least_cc.get(major(row.fields.texts()["ctk"]), "0")
         if model != "any" and not hardware.is_model(model, gpu["name"], gpu["cc"]):
             yield difference("gpu", model, gpu["name"], f"{_REROUTE}, or choose with CUDA_VISIBLE_DEVICES")
         elif numbers(gpu["cc"]) < numbers(least):
@@ -50,9 +52,9 @@ def _gpus(row: Row, host: Host, hardware: Hardware) -> Iterator[Diagnostic]:
 
 
 def _jetson(row: Row, host: Host) -> Iterator[Diagnostic]:
-    wanted = row.fields.get("jetpack")
+    wanted = row.fields.texts().get("jetpack")
     if wanted is None:
-        if host.jetson and row.fields["gpu"] == "any":
+        if host.jetson and row.fields.texts()["gpu"] == "any":
             yield difference(
                 "gpu", "one that is not a Jetson", "a Jetson", "give Jetson rows their `gpu` and `jetpack`"
             )
@@ -68,14 +70,14 @@ def _jetson(row: Row, host: Host) -> Iterator[Diagnostic]:
 
 
 def _driver(row: Row, host: Host, hardware: Hardware) -> Iterator[Diagnostic]:
-    name, branch = row.fields.get("driver", ""), int(host.driver_branch or 0)
+    name, branch = row.fields.texts().get("driver", ""), int(host.driver_branch or 0)
     found = f"{host.driver or 'a driver'} (R{branch})" if branch else "a driver of unknown version"
     way_out = f"{_REROUTE}, or say under `drivers` what this fleet has"
-    if (version := row.driver.get("version")) and not (host.driver and agrees(host.driver, version)):
+    if (version := _demanded(row, "version")) and not (host.driver and agrees(host.driver, version)):
         yield difference("driver", version, found, way_out)
-    if (wanted := row.driver.get("branch")) and branch != int(wanted):
+    if (wanted := _demanded(row, "branch")) and branch != int(wanted):
         yield difference("driver", f"R{wanted}" + f" ({name})" * (name != wanted), found, way_out)
-    if (least := row.driver.get("least")) and branch < int(least):
+    if (least := _demanded(row, "least")) and branch < int(least):
         board = hardware.gpus.get(host.gpus[0]["model"]) if host.gpus else None
         if not (board and board.last_driver and board.last_driver < least):
             yield difference("driver", f"R{least} or newer ({name})", found, way_out)
@@ -83,7 +85,7 @@ def _driver(row: Row, host: Host, hardware: Hardware) -> Iterator[Diagnostic]:
 
 def _reach(row: Row, host: Host, api: str) -> Iterator[Diagnostic]:
     """Whether the driver's library is the one that the row means, and can run its toolkit."""
-    ctk, compat = row.fields["ctk"], row.fields["compat"] == "true"
+    ctk, compat = row.fields.texts()["ctk"], row.fields.texts()["compat"] == "true"
     if ctk != "none" and numbers(api)[0] < numbers(ctk)[0]:
         yield difference("driver API", f"{major(ctk)}.0 or newer, for CUDA {minor(ctk)}", api, _REROUTE)
     elif compat and not (host.compat and numbers(api) >= numbers(ctk)[:2]):
@@ -91,8 +93,12 @@ def _reach(row: Row, host: Host, api: str) -> Iterator[Diagnostic]:
         yield difference(
             "compat", f"the forward-compatibility library of {minor(ctk)}", f"API {api} in {host.library}", way_out
         )
-    if host.compat and not compat and row.driver.keys() & {"version", "branch"}:
+    if host.compat and not compat and row.holds_driver:
         way_out = "take it off the library path, or give the row `compat: true`"
         yield difference(
             "driver", "the driver's own library", f"the forward-compatibility library {host.library}", way_out
         )
+
+
+def _demanded(row: Row, hold: str) -> str:
+    return row.driver.value if row.driver and row.driver.hold == hold else ""

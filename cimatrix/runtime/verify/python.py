@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..plan.model import Plan, Row
-from ..plan.pins import BANNED, Pins, broken, custom_packages, runs_on_wheels
+from ..plan.model import Plan
+from ..plan.pins import BANNED, Pins, broken, custom_packages
+from ..plan.row import Row
 from ..plan.versions import minor
 from ..report.errors import Diagnostic
 from .host import difference
@@ -12,16 +13,18 @@ from .host import difference
 
 def python_differences(plan: Plan, row: Row, pins: Pins, python: Mapping[str, Any]) -> Iterator[Diagnostic]:
     packages = python["packages"]
-    if python["python"] != row.fields["python"]:
+    if python["python"] != row.fields.texts()["python"]:
         way_out = "activate an environment with that Python; `cimatrix run ROW` makes one"
-        yield difference("python", row.fields["python"], f"{python['python']} ({python['executable']})", way_out)
-    if python.get("arch") not in (None, row.fields["arch"]):
-        yield difference("python's arch", row.fields["arch"], python["arch"], "install a native Python")
-    if runs_on_wheels(row) and not packages.keys() & set(plan.components):
+        yield difference(
+            "python", row.fields.texts()["python"], f"{python['python']} ({python['executable']})", way_out
+        )
+    if python.get("arch") not in (None, row.fields.texts()["arch"]):
+        yield difference("python's arch", row.fields.texts()["arch"], python["arch"], "install a native Python")
+    if row.fields.needs_wheels and not packages.keys() & set(plan.components):
         way_out = (
             "install the toolkit's wheels, or use `toolkit: system`; `cimatrix check --resolve` tells why none came"
         )
-        yield difference("toolkit", f"wheels of CUDA {minor(row.fields['ctk'])}", "no toolkit wheel", way_out)
+        yield difference("toolkit", f"wheels of CUDA {minor(row.fields.texts()['ctk'])}", "no toolkit wheel", way_out)
     for name, spec in broken(pins, packages):
         wanted = "none, as it is of another CUDA major" if spec == BANNED else spec
         way_out = (
@@ -35,5 +38,5 @@ def python_differences(plan: Plan, row: Row, pins: Pins, python: Mapping[str, An
 
 def remarks(plan: Plan, row: Row, packages: Mapping[str, str]) -> Iterator[str]:
     """What is worth knowing, and is no difference."""
-    if row.fields.get("jetpack", "").startswith(("5.", "6.")) and packages.keys() & set(plan.components):
+    if row.fields.texts().get("jetpack", "").startswith(("5.", "6.")) and packages.keys() & set(plan.components):
         yield "the installed toolkit wheels are built for Arm servers, not for JetPack 5 or 6"

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from ..plan.model import Plan, Row
-from ..plan.pins import Pins, runs_on_wheels
+from ..plan.model import Plan
+from ..plan.pins import Pins
+from ..plan.row import Row
 from ..plan.versions import minor
 from ..report.errors import Diagnostic
 from .host import difference
@@ -30,11 +31,13 @@ def suite_differences(
     if (
         others
         and not any(suite.testers for suite in seen.values())
-        and all(python["python"] != row.fields["python"] for python in others)
+        and all(python["python"] != row.fields.texts()["python"] for python in others)
     ):
         found_only = f"only {others[0]['python']} ({others[0]['executable']})"
-        yield difference("the suites' python", row.fields["python"], found_only, "call the row's own, as `python`")
-    if row.has_gpu and seen and all(map(_hid_the_gpu, seen.values())):
+        yield difference(
+            "the suites' python", row.fields.texts()["python"], found_only, "call the row's own, as `python`"
+        )
+    if row.fields.has_gpu and seen and all(map(_hid_the_gpu, seen.values())):
         yield difference(
             "gpu", "one that the tests can see", "it hidden from every suite", "unset CUDA_VISIBLE_DEVICES"
         )
@@ -47,17 +50,17 @@ def _hid_the_gpu(suite: Reports) -> bool:
 
 def _libraries(row: Row, libraries: Mapping[str, str]) -> Iterator[Diagnostic]:
     """`libraries` maps each loaded file to where it came from: `wheel`, `other wheel` or `system`."""
-    if "toolkit" not in row.fields:
+    if "toolkit" not in row.fields.texts():
         return
-    ctk = minor(row.fields["ctk"])
+    ctk = minor(row.fields.texts()["ctk"])
     for file, origin in libraries.items():
         if not (name := _COMPILERS.search(file)):
             continue
         stated = re.search(r"\.so\.([0-9]+\.[0-9]+)\.[0-9]+$", file)
-        if runs_on_wheels(row) and origin != "wheel":
+        if row.fields.needs_wheels and origin != "wheel":
             way_out = "install that wheel, and take other toolkits off LD_LIBRARY_PATH"
             yield difference(f"loaded {name[1]}", "the one in this environment's wheels", file, way_out)
-        elif not runs_on_wheels(row) and origin != "system":
+        elif not row.fields.needs_wheels and origin != "system":
             yield difference(
                 f"loaded {name[1]}", "the system toolkit's", file, "leave that wheel out, or use `toolkit: both`"
             )

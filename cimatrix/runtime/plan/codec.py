@@ -1,0 +1,86 @@
+"""`rows.json`: the one place where a plan becomes JSON, and where JSON becomes a plan.
+
+Rows can be thousands, so they have code of their own, and rows with equal values share one record.
+"""
+
+import json
+from functools import cache
+from typing import Any
+
+from ..records import Json, decode, encode_record
+from .facts import UNKNOWN, HostFacts
+from .fields import EnvironmentKind, flag, read_fields
+from .hardware import DriverDemand, Hold
+from .model import Plan
+from .row import Container, Row
+from .versions import Version
+
+FORMAT = 1
+_AN_ITEM_A_LINE = ("install", "verify", "suites", "skips", "hotfixes", "rows")
+_ROW_DEFAULTS = [Row._field_defaults.get(name, UNKNOWN) for name in Row._fields]
+
+
+def body_of(plan: Plan) -> str:
+    """The file from its second line on."""
+    data = encode_record(plan._replace(rows=[]), sparse=True)
+    data["rows"] = list(map(_encode_row, plan.rows))
+    text = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+    parts = []
+    for key, value in data.items():
+        if key in _AN_ITEM_A_LINE and isinstance(value, list) and value:
+            parts.append(f'"{key}": [\n' + ",\n".join(map(text, value)) + "\n]")
+        else:
+            parts.append(f'"{key}": {text(value)}')
+    return ",\n".join(parts) + "\n}\n"
+
+
+def _encode_row(row: Row) -> Json:
+    named = zip(Row._fields, row, _ROW_DEFAULTS, strict=True)
+    data: dict[str, Any] = {name: value for name, value, default in named if value != default}
+    data["fields"] = row.fields.texts()
+    data["expected"] = {**row.expected.texts(), "free-threaded": flag(row.fields.python.free_threaded)}
+    if row.driver:
+        data["driver"] = {row.driver.hold: row.driver.value}
+    if row.container:
+        data["container"] = encode_record(row.container, sparse=True)
+    return data
+
+
+def plan_of(body: bytes, *, rows: bool = True) -> Plan:
+    """Without `rows`, the plan has none, which spares reading them."""
+    if not rows:
+        body = body.partition(b'\n"rows": [')[0] + b'"rows": []}'
+    data = json.loads(b"{" + body)
+    return decode(Plan, data | {"rows": []})._replace(rows=list(map(_decode_row, data["rows"])))
+
+
+def _decode_row(data: dict[str, Any]) -> Row:
+    data["fields"] = read_fields(data["fields"])
+    data["expected"] = _expected(*data["expected"].items())
+    if "driver" in data:
+        data["driver"] = _demand(*data["driver"].popitem())
+    if "container" in data:
+        data["container"] = Container(**data["container"])
+    if "environment" in data:
+        data["environment"] = EnvironmentKind(data["environment"])
+    return Row(**data)
+
+
+@cache
+def _demand(hold: str, value: str) -> DriverDemand:
+    return DriverDemand(Hold(hold), Version(value))
+
+
+@cache
+def _expected(*items: tuple[str, str | None]) -> HostFacts:
+    facts: dict[str, Any] = {}
+    for key, text in items:
+        name = key.replace("-", "_")
+        if text is None:
+            facts[name] = UNKNOWN
+        elif text in ("true", "false"):
+            facts[name] = text == "true"
+        else:
+            facts[name] = Version(text)
+    del facts["free_threaded"]  # the row's Python says it too
+    return HostFacts(**facts)
