@@ -121,7 +121,7 @@ def _for_jobs(commands: Any) -> None:
         "row",
         "--without",
     )
-    _Command(commands, "probe", "jobs.probe", "tell what this host is").formats("table", "json")
+    _Command(commands, "probe", "probe.probe", "tell what this host is").formats("table", "json")
     _Command(
         commands, "verify", "jobs.verify", "tell whether this host and environment are the row", "row", "--without"
     )

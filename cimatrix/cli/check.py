@@ -7,7 +7,8 @@ from collections import Counter
 from ..checks import lint
 from ..runtime.plan.selection import select
 from ..runtime.report.errors import BadInput, Diagnostic, Severity, count
-from ..runtime.report.output import report, say
+from ..runtime.report.github import report
+from ..runtime.report.output import say
 from . import matrix
 
 

@@ -1,81 +1,72 @@
-"""The commands of a CI job. They read only the rendered plan."""
+"""The commands of a CI job: their arguments to requests. They read only the rendered plan."""
 
 import json
+import re
+import sys
 from argparse import Namespace
+from collections.abc import Mapping
 from pathlib import Path
 
 from ..runtime import commands
 from ..runtime.plan import selection, store
+from ..runtime.plan.model import Forks
 from ..runtime.report.errors import BadInput, Diagnostic
+from ..runtime.requests import RowRequest, TierRequest
+
+
+def _tier_request(args: Namespace, without: list[str]) -> TierRequest:
+    return TierRequest(args.tier or "", args.where, without, Forks(args.forks) if args.forks else None)
 
 
 def plan(args: Namespace) -> int:
-    plan = store.load(args.file).plan
-    tier = plan.tier_named(args.tier)
-    print(json.dumps(selection.matrix(selection.to_start(plan, tier, args.where, args.forks), tier)))
+    tier, rows = commands.plan(store.load(args.file), _tier_request(args, []))
+    print(json.dumps(selection.matrix(rows, tier)))
     return 0
 
 
 def env(args: Namespace) -> int:
-    return commands.env(store.load(args.file), args.row, args.without)
+    sys.stdout.write(_exports(commands.env(store.load(args.file), RowRequest(args.row, args.without))))
+    return 0
+
+
+def _exports(values: Mapping[str, str]) -> str:
+    """Values as POSIX shell. The empty quotes keep GitHub from reading a command in the printed text."""
+
+    def quote(value: str) -> str:
+        return re.sub(r"[\r\n]|##(?=\[)", r"\g<0>''", value.replace("'", "'\\''"))
+
+    return "".join(f"export {name}='{quote(value)}'\n" for name, value in values.items())
+
+
+def verify(args: Namespace) -> int:
+    commands.verify(store.load(args.file), RowRequest(args.row, args.without))
+    return 0
 
 
 def run(args: Namespace) -> int:
     if args.here:
-        return _here(args)
+        from .here import run_here
+
+        return run_here(args)
     if not args.row:
         raise BadInput(Diagnostic("`run` needs a row", help="give ROW, or `--here -- COMMAND`"))
-    results, venv = (Path(path) if path else None for path in (args.results, args.venv))
-    return commands.run(
-        store.load(args.file),
-        args.row,
-        args.command,
-        args.without,
+    request = RowRequest(
+        row=args.row,
+        without=args.without,
+        command=args.command,
         verify=not args.no_verify,
-        dry=args.dry_run,
-        results=results,
-        venv=venv,
+        results=Path(args.results) if args.results else None,
+        venv=Path(args.venv).absolute() if args.venv else None,
     )
+    if args.dry_run:
+        from .dry_run import dry_run
 
-
-def _here(args: Namespace) -> int:
-    from ..runtime.runner.execute import run_here
-
-    if args.row or args.results or args.venv or args.no_verify or not (args.command or args.dry_run):
-        raise BadInput(
-            Diagnostic(
-                "`--here` takes a command, and no row, results or environment",
-                help="write `cimatrix run --here -- pytest`",
-            )
-        )
-    stored = store.load(args.file)
-    return run_here(stored, args.command, stored.plan.left_out(args.without), dry=args.dry_run)
-
-
-def verify(args: Namespace) -> int:
-    return commands.verify(store.load(args.file), args.row, args.without)
-
-
-def probe(args: Namespace) -> int:
-    plan = store.current(args.file)  # it has the project's own GPUs too
-    if plan:
-        return commands.probe(plan.hardware, args.format)
-    from ..catalog.facts import Catalog, built_in
-
-    return commands.probe(Catalog(built_in()).hardware, args.format)
+        dry_run(store.load(args.file), request)
+    else:
+        commands.run(store.load(args.file), request)
+    return 0
 
 
 def gate(args: Namespace) -> int:
-    stored = store.load(args.file)
-    return int(
-        commands.gate(
-            stored,
-            Path(args.folder),
-            stored.plan.tier_named(args.tier),
-            args.where,
-            args.without,
-            args.jobs,
-            args.forks,
-        )
-        == "failed"
-    )
+    passed = commands.gate(store.load(args.file), _tier_request(args, args.without), Path(args.folder), args.jobs)
+    return 0 if passed else 1

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from ..runtime.plan.versions import numbers
-from ..runtime.report.output import as_yaml
+from .quoting import as_yaml
 
 _PLAIN = re.compile(r"[A-Za-z0-9][\w./+-]*", re.ASCII)
 _FIRST = ("os", "arch", "gpu", "gpus", "jetpack", "driver", "compat", "ctk", "toolkit", "python")

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from ..config.quoting import as_yaml
 from ..runtime.records import Json
 from ..runtime.report.errors import BadInput, Diagnostic
-from ..runtime.report.output import as_yaml
 
 _LONGEST = 20_000  # GitHub refuses an expression of 21,000 characters, and no validator notices
 _PLAIN = re.compile(

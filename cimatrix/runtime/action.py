@@ -1,4 +1,4 @@
-"""The composite action's side of the runner. Inputs arrive as JSON in a variable, never in a script's text."""
+"""The composite action: its inputs to requests. They arrive as JSON in a variable, never in a script's text."""
 
 import json
 import os
@@ -6,122 +6,137 @@ import shlex
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from . import commands
 from .plan import store
-from .plan.model import MOST_ARTIFACTS
-from .plan.selection import matrix, to_start
+from .plan.model import MOST_ARTIFACTS, Forks
+from .plan.selection import matrix
+from .plan.store import Stored
+from .records import decode
+from .report import github
 from .report.errors import BadInput, Diagnostic, Failure, count, suggest
-from .report.output import assignments, say, to_github
+from .report.output import say
+from .requests import RowRequest, TierRequest
 from .runner.processes import bash
 
-COMMANDS = ("plan", "env", "verify", "run", "gate")
 
+class Inputs(NamedTuple):
+    """As action.yml describes them."""
 
-class Step:
-    def __init__(self, inputs: dict[str, str]) -> None:
-        self.inputs = {name: str(value or "").strip() for name, value in inputs.items()}
-        self.command = self.inputs["command"]
-        if self.command not in COMMANDS:
-            raise BadInput(
-                Diagnostic(f"the action has no command '{self.command}'", help=suggest(self.command, COMMANDS))
-            )
-        self.stored = store.load(None)
-        self.without = self.inputs["without"].split()
+    command: str
+    tier: str
+    row: str
+    run: str
+    where: str
+    without: str
+    artifacts: str
+    jobs: str
+    forks: str
+    partial: str
+
+    def needed(self, name: str, example: str) -> str:
+        value: str = getattr(self, name)
+        if not value:
+            message = f"the command {self.command} needs the input `{name}`"
+            raise BadInput(Diagnostic(message, help=f"add `{name}: {example}`"))
+        return value
+
+    def tier_request(self) -> TierRequest:
         try:
-            self.where = shlex.split(self.inputs["where"])
+            where = shlex.split(self.where)
         except ValueError as error:
             raise BadInput(Diagnostic(f"the input `where` cannot be split into filters: {error}")) from None
+        if self.forks and self.forks not in list(Forks):
+            raise BadInput(Diagnostic(f"the input `forks` cannot be '{self.forks}'", help=suggest(self.forks, Forks)))
+        return TierRequest(self.tier, where, self.without.split(), Forks(self.forks) if self.forks else None)
 
-    def need(self, name: str, example: str) -> str:
-        if not self.inputs[name]:
-            raise BadInput(
-                Diagnostic(f"the command {self.command} needs the input `{name}`", help=f"add `{name}: {example}`")
-            )
-        return self.inputs[name]
+    def row_request(self) -> RowRequest:
+        return RowRequest(self.needed("row", "${{ matrix.id }}"), self.without.split())
 
-    def row(self) -> str:
-        return self.need("row", "${{ matrix.id }}")
-
-    def tier(self) -> str:
-        return self.stored.plan.tier_named(self.inputs["tier"])
-
-    def prepare(self) -> int:
-        """Name what the action's download and upload steps are to move."""
-        folder = Path(tempfile.mkdtemp(prefix="cimatrix-", dir=os.environ["RUNNER_TEMP"]))
-        outputs = {"folder": str(folder)}
-        if self.command in ("run", "gate"):
-            # Tiers and `without` runs of one workflow run keep their results apart.
-            outputs["results"] = "cimatrix-" + store.digest(
-                self.tier(), *self.stored.plan.left_out(self.without), size=8
-            )
-        if self.command in ("env", "verify", "run"):
-            row = self.stored.plan.row(self.row())
-            names = self.stored.plan.filled(
-                {f"artifact-{n}": name for n, name in enumerate(self.artifacts())}, row.facts(), row
-            )
-            outputs |= {"row": row.id, **names}
-            if names:
-                to_github("GITHUB_ENV", assignments({"CIMATRIX_ARTIFACTS": str(folder / "artifacts")}))
-        to_github("GITHUB_OUTPUT", assignments(outputs))
-        return 0
-
-    def artifacts(self) -> list[str]:
-        names = [
-            name for line in self.inputs["artifacts"].splitlines() for part in line.split(",") if (name := part.strip())
-        ]
+    def artifact_names(self) -> list[str]:
+        parts = (part.strip() for line in self.artifacts.splitlines() for part in line.split(","))
+        names = list(filter(None, parts))
         if len(names) > MOST_ARTIFACTS:
-            raise BadInput(
-                Diagnostic(
-                    f"{len(names)} artifacts are named, and a row can download {MOST_ARTIFACTS}",
-                    help="merge some in the job that builds them",
-                )
-            )
+            message = f"{len(names)} artifacts are named, and a row can download {MOST_ARTIFACTS}"
+            raise BadInput(Diagnostic(message, help="merge some in the job that builds them"))
         return names
-
-    def perform(self, folder: Path) -> int:
-        forks = self.inputs["forks"] or None
-        if self.command == "plan":
-            return self.plan(forks)
-        if self.command == "env":
-            return commands.env(self.stored, self.row(), self.without, quiet=True)
-        if self.command == "verify":
-            return commands.verify(self.stored, self.row(), self.without)
-        return self.run(folder) if self.command == "run" else self.gate(folder, forks)
-
-    def plan(self, forks: str | None) -> int:
-        """All rows as one matrix, and a matrix for each job of the rendered workflow."""
-        plan, tier = self.stored.plan, self.tier()
-        plan.left_out(self.without)  # a mistyped input should fail here, on a CPU
-        for name in self.artifacts():
-            plan.refuse_near_misses(name)
-        rows = to_start(plan, tier, self.where, forks)
-        jobs = dict.fromkeys(row.job_in(name) for row in plan.rows for name in row.tiers)
-        outputs = {
-            "matrix": matrix(rows, tier),
-            "count": len(rows),
-            "jobs": list(dict.fromkeys(row.job_in(tier) for row in rows)),
-            "matrices": {job: matrix((row for row in rows if row.job_in(tier) == job), tier) for job in jobs},
-        }
-        to_github("GITHUB_OUTPUT", assignments({name: json.dumps(value) for name, value in outputs.items()}))
-        say("\n".join([f"{tier}: {count(len(rows), 'row')}", *(row.id for row in rows)]))
-        return 0
-
-    def run(self, folder: Path) -> int:
-        argv, venv = bash(self.inputs["run"]) if self.inputs["run"] else [], folder / "venv"
-        if not argv:
-            to_github("GITHUB_ENV", assignments({"CIMATRIX_VENV": str(venv)}))
-        return commands.run(self.stored, self.row(), argv, self.without, results=folder / "results", venv=venv)
-
-    def gate(self, folder: Path, forks: str | None) -> int:
-        jobs = self.need("jobs", "${{ join(needs.*.result, ' ') }}")
-        word = commands.gate(self.stored, folder / "results", self.tier(), self.where, self.without, jobs, forks)
-        if word == "partial" and self.inputs["partial"] != "true":
-            way_out = "judge it in a job of another name, with `partial: true`"
-            raise Failure(Diagnostic("a filtered or `without` run cannot pass as the required check", help=way_out))
-        return int(word == "failed")
 
 
 def main() -> int:
-    step = Step(json.loads(os.environ.pop("CIMATRIX_INPUTS")))
-    return step.prepare() if sys.argv[1] == "prepare" else step.perform(Path(os.environ.pop("CIMATRIX_FOLDER")))
+    given = json.loads(os.environ.pop("CIMATRIX_INPUTS"))
+    inputs = decode(Inputs, {name: str(given.get(name) or "").strip() for name in Inputs._fields})
+    if inputs.command not in _COMMANDS:
+        message = f"the action has no command '{inputs.command}'"
+        raise BadInput(Diagnostic(message, help=suggest(inputs.command, _COMMANDS)))
+    stored = store.load(None)
+    if sys.argv[1] == "prepare":
+        _prepare(stored, inputs)
+    else:
+        _COMMANDS[inputs.command](stored, inputs, Path(os.environ.pop("CIMATRIX_FOLDER")))
+    return 0
+
+
+def _prepare(stored: Stored, inputs: Inputs) -> None:
+    """Name what the action's download and upload steps are to move."""
+    plan = stored.plan
+    folder = Path(tempfile.mkdtemp(prefix="cimatrix-", dir=os.environ["RUNNER_TEMP"]))
+    outputs = {"folder": str(folder)}
+    if inputs.command in ("run", "gate"):
+        # Tiers and `without` runs of one workflow run keep their results apart.
+        request = inputs.tier_request().checked(plan)
+        outputs["results"] = "cimatrix-" + store.digest(request.tier, *request.without, size=8)
+    if inputs.command in ("env", "verify", "run"):
+        row = plan.row(inputs.row_request().row)
+        slots = {f"artifact-{slot}": name for slot, name in enumerate(inputs.artifact_names())}
+        outputs |= {"row": row.id, **plan.filled(slots, row.facts(), row)}
+        if slots:
+            github.set_variables({"CIMATRIX_ARTIFACTS": str(folder / "artifacts")})
+    github.set_outputs(outputs)
+
+
+def _plan(stored: Stored, inputs: Inputs, _: Path) -> None:
+    """All rows as one matrix, and a matrix for each job of the rendered workflow."""
+    for name in inputs.artifact_names():  # a mistyped input should fail here, on a CPU
+        stored.plan.refuse_near_misses(name)
+    tier, rows = commands.plan(stored, inputs.tier_request())
+    jobs = dict.fromkeys(row.job_in(name) for row in stored.plan.rows for name in row.tiers)
+    outputs = {
+        "matrix": matrix(rows, tier),
+        "count": len(rows),
+        "jobs": list(dict.fromkeys(row.job_in(tier) for row in rows)),
+        "matrices": {job: matrix((row for row in rows if row.job_in(tier) == job), tier) for job in jobs},
+    }
+    github.set_outputs({name: json.dumps(value) for name, value in outputs.items()})
+    say("\n".join([f"{tier}: {count(len(rows), 'row')}", *(row.id for row in rows)]))
+
+
+def _env(stored: Stored, inputs: Inputs, _: Path) -> None:
+    commands.env(stored, inputs.row_request())
+
+
+def _verify(stored: Stored, inputs: Inputs, _: Path) -> None:
+    commands.verify(stored, inputs.row_request())
+
+
+def _run(stored: Stored, inputs: Inputs, folder: Path) -> None:
+    request = inputs.row_request()._replace(results=folder / "results")
+    if inputs.run:
+        request = request._replace(command=bash(inputs.run))
+    else:
+        request = request._replace(venv=folder / "venv")
+        github.set_variables({"CIMATRIX_VENV": str(request.venv)})
+    commands.run(stored, request)
+
+
+def _gate(stored: Stored, inputs: Inputs, folder: Path) -> None:
+    request = inputs.tier_request().checked(stored.plan)
+    jobs = inputs.needed("jobs", "${{ join(needs.*.result, ' ') }}")
+    if not commands.gate(stored, request, folder / "results", jobs):
+        raise Failure  # the summary has said why
+    if request.partial and inputs.partial != "true":
+        way_out = "judge it in a job of another name, with `partial: true`"
+        raise Failure(Diagnostic("a filtered or `without` run cannot pass as the required check", help=way_out))
+
+
+_COMMANDS = {"plan": _plan, "env": _env, "verify": _verify, "run": _run, "gate": _gate}

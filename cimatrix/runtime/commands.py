@@ -1,93 +1,63 @@
-"""The commands that need only the rendered plan. Each imports what it uses, so that the others start quickly."""
+"""Carrying out a request. Each command imports what it uses, so that the others start quickly."""
 
 import json
 import os
-import sys
-from collections.abc import Sequence
 from pathlib import Path
 
-from .plan import store
-from .plan.hardware import Hardware
+from .plan import selection
+from .plan.row import Row
+from .plan.store import Stored
+from .report import github
 from .report.errors import BadInput, Diagnostic
-from .report.output import assignments, exports, say, to_github
+from .report.output import say, tell
+from .requests import RowRequest, TierRequest
 
 
-def env(stored: store.Stored, part: str, without: list[str], *, quiet: bool = False) -> int:
+def plan(stored: Stored, request: TierRequest) -> tuple[str, list[Row]]:
+    """The tier's name, and the rows to start."""
+    request = request.checked(stored.plan)
+    return request.tier, selection.to_start(stored.plan, request.tier, request.where, request.forks)
+
+
+def env(stored: Stored, request: RowRequest) -> dict[str, str]:
     from .runner.variables import planned
 
-    values = planned(stored, stored.plan.row(part), stored.plan.left_out(without))
-    to_github("GITHUB_ENV", assignments(values))
-    if not quiet:
-        sys.stdout.write(exports(values))
-    return 0
+    values = planned(stored, stored.plan.row(request.row), stored.plan.left_out(request.without))
+    github.set_variables(values)
+    return values
 
 
-def run(
-    stored: store.Stored,
-    part: str,
-    argv: Sequence[str],
-    without: list[str],
-    *,
-    verify: bool = True,
-    dry: bool = False,
-    results: Path | None = None,
-    venv: Path | None = None,
-) -> int:
-    from .runner import execute
-    from .runner.job import Options
+def verify(stored: Stored, request: RowRequest) -> None:
+    from .runner import pipeline, record, stages
 
-    if venv and os.path.lexists(venv):
-        raise BadInput(
-            Diagnostic(f"{venv} exists, and the row needs a fresh environment", help="remove it, or name another")
-        )
-    row, options = (
-        stored.plan.row(part),
-        Options(stored.plan.left_out(without), verify, results, venv and venv.absolute()),
-    )
-    if dry:
-        say("\n".join(execute.dry_run(stored, row, argv, options)))
-    else:
-        execute.run(stored, row, argv, options)
-    return 0
+    with pipeline.job_for(stored, request.checked(stored.plan)) as job:
+        job = pipeline.run_stages(job, [stages.check_current])
+    say(f"this is {job.row.id}: {record.ran_on(job)}")
 
 
-def verify(stored: store.Stored, part: str, without: list[str]) -> int:
-    from .runner import execute
-    from .runner.job import Options
+def run(stored: Stored, request: RowRequest) -> None:
+    from .runner import pipeline, record, stages
 
-    say(execute.verify(stored, stored.plan.row(part), Options(stored.plan.left_out(without))))
-    return 0
-
-
-def probe(hardware: Hardware, format: str) -> int:
-    from .host.probe import probe
-    from .report.document import as_text
-    from .runner import pythons, survey
-
-    host, python = (
-        probe(hardware, os.environ),
-        pythons.inspect(pythons.current([], os.environ) or sys.executable, os.environ),
-    )
-    say(
-        json.dumps(survey.as_json(host, python), indent=2)
-        if format == "json"
-        else as_text([survey.as_table(host, python)])
-    )
-    return 0
+    if request.venv and os.path.lexists(request.venv):
+        message = f"{request.venv} exists, and the row needs a fresh environment"
+        raise BadInput(Diagnostic(message, help="remove it, or name another"))
+    request = request.checked(stored.plan)
+    caveat = "" if request.verify else ", not verified: the planned facts decide the rules"
+    tell(f"row {request.row}{caveat}")
+    with pipeline.job_for(stored, request) as job:
+        job = pipeline.run_stages(job, stages.stages_of_a_command() if request.command else stages.stages_of_a_row())
+    tell(f"passed on {record.ran_on(job)}" if request.verify else "passed, not verified")
 
 
-def gate(
-    stored: store.Stored, folder: Path, tier: str, where: list[str], without: list[str], jobs: str, forks: str | None
-) -> str:
-    """Judge and sum up; the answer is `passed`, `partial` or `failed`."""
+def gate(stored: Stored, request: TierRequest, results: Path, jobs: str) -> bool:
+    """Judge and sum up. True unless something failed."""
     from .gate import summary
-    from .gate.judge import Request, judge
+    from .gate.judge import judge
     from .report.document import as_text
 
-    request = Request(tier, where, stored.plan.left_out(without), jobs.split(), forks)
-    verdict = judge(stored, request, folder)
-    say(as_text(summary.blocks(stored.plan, request, verdict)))
-    to_github("GITHUB_STEP_SUMMARY", summary.markdown(stored.plan, request, verdict))
-    red = json.dumps([judged.row.id for judged in verdict.red])
-    to_github("GITHUB_OUTPUT", assignments({"verdict": verdict.word, "failed-rows": red}))
-    return verdict.word
+    judgement = judge(stored, request.checked(stored.plan), results, jobs.split())
+    say(as_text(summary.blocks(stored.plan, judgement)))
+    github.add_to_summary(summary.markdown(stored.plan, judgement))
+    red = [judged.row.id for judged in judgement.rows if judged.red]
+    github.set_outputs({"verdict": judgement.conclusion, "failed-rows": json.dumps(red)})
+    return not judgement.problems

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 
 from .report.errors import Diagnostic, Failure, Place
-from .report.output import report
+from .report.github import report
 
 
 def guarded(command: Callable[[], int]) -> int:

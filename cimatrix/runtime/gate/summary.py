@@ -8,36 +8,31 @@ from ..plan.store import DEFAULT_MATRIX
 from ..report.document import Block, Code, Heading, Table, as_markdown
 from ..report.errors import count, some
 from ..verify.reports import OUTCOMES
-from .judge import Judged, Request, Verdict
+from .judge import Judged, Judgement
+from .results import RanOn
 
 _GITHUB_LIMIT = 1_000_000  # bytes; a larger step summary is dropped whole
 _CELL = 300
+_MOST_TESTS = 100
 
 
-def markdown(plan: Plan, request: Request, verdict: Verdict) -> str:
-    texts = (as_markdown(blocks(plan, request, verdict, most)) for most in (256, 50, 5))
+def markdown(plan: Plan, judgement: Judgement) -> str:
+    texts = (as_markdown(blocks(plan, judgement, most)) for most in (256, 50, 5))
     return next(text for text in texts if len(text.encode(errors="backslashreplace")) < _GITHUB_LIMIT)
 
 
-def blocks(plan: Plan, request: Request, verdict: Verdict, most: int = 256) -> Iterator[Block]:
-    yield Heading(f"{request.tier}: {verdict.word}", 1)
-    required = sum(not judged.optional for judged in verdict.rows)
-    yield (
-        ". ".join(verdict.problems) + "."
-        if verdict.problems
-        else f"{count(required, 'required row')} verified and passed."
-    )
-    if request.partial:
-        yield "This run is filtered or leaves rules out, so it does not count as the required check."
-    if verdict.held:
-        yield from _fork(verdict)
+def blocks(plan: Plan, judgement: Judgement, most: int = 256) -> Iterator[Block]:
+    """No table has more than `most` lines."""
+    most_tests = min(most, _MOST_TESTS)
+    yield from _headline(judgement)
     header = ("row", "result", "gpu", "driver", "python", "toolkit", "tests", "time")
-    yield from _table("Rows", header, [_grid_line(judged) for judged in verdict.rows], most)
-    yield from _red_rows(plan, request, verdict, most)
-    yield from _failures(verdict, min(most, 100))
-    yield from _table("Tests that ran on no row", ("suite", "test", "why"), verdict.never_run, min(most, 100))
-    yield from _idle_rules(plan, request, verdict, most)
-    yield from _table("Notes", ("note", "rows"), _notes(plan, verdict), most)
+    yield from _table("Rows", header, list(map(_grid_line, judgement.rows)), most)
+    yield from _red_rows(plan, judgement, most)
+    yield from _failures(judgement, most_tests)
+    yield from _table("Tests that ran on no row", ("suite", "test", "why"), judgement.never_run, most_tests)
+    yield from _table("Skips that matched no test", ("skip", "selector"), _unmatched(plan, judgement), most)
+    yield from _table("Rules that apply to no row of this run", ("rule", "reason"), _unused(plan, judgement), most)
+    yield from _table("Notes", ("note", "rows"), _notes(plan, judgement), most)
 
 
 def _table(
@@ -45,14 +40,31 @@ def _table(
 ) -> Iterator[Block]:
     if lines:
         yield Heading(title)
-        yield Table(header, [[cell[:_CELL] + "..." * (len(cell) > _CELL) for cell in line] for line in lines[:most]])
+        yield Table(header, [list(map(_shortened, line)) for line in lines[:most]])
         if (rest := max(total, len(lines)) - most) > 0:
             yield f"And {rest} more, in the result files."
 
 
-def _fork(verdict: Verdict) -> Iterator[Block]:
+def _shortened(cell: str) -> str:
+    return f"{cell[:_CELL]}..." if len(cell) > _CELL else cell
+
+
+def _headline(judgement: Judgement) -> Iterator[Block]:
+    yield Heading(f"{judgement.request.tier}: {judgement.conclusion}", 1)
+    if judgement.problems:
+        yield ". ".join(judgement.problems) + "."
+    else:
+        required = sum(not judged.optional for judged in judgement.rows)
+        yield f"{count(required, 'required row')} verified and passed."
+    if judgement.request.partial:
+        yield "This run is filtered or leaves rules out, so it does not count as the required check."
+    if judgement.held:
+        yield from _fork(len(judgement.held))
+
+
+def _fork(held: int) -> Iterator[Block]:
     yield (
-        f"This pull request comes from a fork, so {count(len(verdict.held), 'self-hosted row')} did not start. "
+        f"This pull request comes from a fork, so {count(held, 'self-hosted row')} did not start. "
         "A maintainer who has read the change can open a pull request for it from a branch of this repository:"
     )
     push = "git fetch origin pull/NUMBER/head\ngit push origin FETCH_HEAD:refs/heads/pull-request/NUMBER"
@@ -62,77 +74,72 @@ def _fork(verdict: Verdict) -> Iterator[Block]:
 
 def _grid_line(judged: Judged) -> list[str]:
     result = judged.result
-    ran_on = result.ran_on if result else {}
-    word = "passed" if not judged.problem else "FAILED" if result else "MISSING"
-    toolkit = ", ".join(f"{kind} {ran_on[kind]}" for kind in ("headers", "wheels") if kind in ran_on)
-    tests = ", ".join(
-        f"{judged.counts[outcome]} {outcome}" for outcome in reversed(OUTCOMES) if judged.counts.get(outcome)
-    )
+    ran_on = result.ran_on if result else RanOn()
+    toolkit = str(RanOn(headers=ran_on.headers, wheels=ran_on.wheels))
+    counts = judged.counts
+    tests = ", ".join(f"{counts[outcome]} {outcome}" for outcome in reversed(OUTCOMES) if counts.get(outcome))
     seconds = f"{sum(result.seconds.values()):.0f} s" if result else ""
-    measured = [ran_on.get(key, "") for key in ("gpu", "driver", "python")]
-    return [
-        judged.row.id,
-        f"{word.lower()} (optional)" if judged.optional else word,
-        *measured,
-        toolkit,
-        tests,
-        seconds,
-    ]
+    return [judged.row.id, _word(judged), ran_on.gpu, ran_on.driver, ran_on.python, toolkit, tests, seconds]
 
 
-def _red_rows(plan: Plan, request: Request, verdict: Verdict, most: int) -> Iterator[Block]:
-    red = [
-        judged
-        for judged in verdict.rows
-        if judged.problem and judged.row.id not in verdict.held and (judged.result or not judged.optional)
-    ]
+def _word(judged: Judged) -> str:
+    word = "passed"
+    if judged.problem:
+        word = "FAILED" if judged.result else "MISSING"
+    return f"{word.lower()} (optional)" if judged.optional else word
+
+
+def _red_rows(plan: Plan, judgement: Judgement, most: int) -> Iterator[Block]:
+    started = [judged for judged in judgement.rows if judged.row.id not in judgement.held]
+    red = [judged for judged in started if judged.red or (judged.problem and judged.result)]
+    if not red:
+        return
     yield from _table("Red rows", ("row", "why"), [(judged.row.id, judged.problem) for judged in red], most)
-    if red:
-        options = ["-f", plan.inputs[0]] * (plan.inputs[0] != DEFAULT_MATRIX)
-        options += [word for name in request.without for word in ("--without", name)]
-        yield "To reproduce one (add --no-verify on a machine of another kind):"
-        yield Code("\n".join(shlex.join(["cimatrix", "run", judged.row.id, *options]) for judged in red[:most]))
+    options = [] if plan.inputs[0] == DEFAULT_MATRIX else ["-f", plan.inputs[0]]
+    for name in judgement.request.without:
+        options += ["--without", name]
+    yield "To reproduce one (add --no-verify on a machine of another kind):"
+    yield Code("\n".join(shlex.join(["cimatrix", "run", judged.row.id, *options]) for judged in red[:most]))
 
 
-def _failures(verdict: Verdict, most: int) -> Iterator[Block]:
-    tally, failures = verdict.tally, verdict.tally.failures()
+def _failures(judgement: Judgement, most: int) -> Iterator[Block]:
+    tally = judgement.tally
+    failures = tally.failures()
     lines = [
         (suite, test, tally.in_common(suite, test), some(tally.named(mask), 2)) for suite, test, mask in failures[:most]
     ]
     yield from _table("Failed tests", ("suite", "test", "fails on", "rows"), lines, most, len(failures))
 
 
-def _idle_rules(plan: Plan, request: Request, verdict: Verdict, most: int) -> Iterator[Block]:
-    tally = verdict.tally
-    unmatched = [
+def _unmatched(plan: Plan, judgement: Judgement) -> list[tuple[str, str]]:
+    tally = judgement.tally
+    if not (tally.ran or tally.idle):
+        return []
+    applied = [rule for rule in plan.skips if rule.name in tally.matched]
+    return [
         (rule.name, selector)
-        for rule in plan.skips
+        for rule in applied
         for selector in (*rule.tests, *rule.markers)
-        if rule.name in tally.matched
-        and tally.ran.keys() | tally.idle.keys()
-        and selector not in tally.matched[rule.name]
+        if selector not in tally.matched[rule.name]
     ]
-    yield from _table("Skips that matched no test", ("skip", "selector"), unmatched, most)
-    # Where a row reported nothing, what it was expected to apply has to stand in.
-    silent = [judged.row for judged in verdict.rows if judged.optional or not (judged.result and judged.result.facts)]
-    applied = {
-        *tally.matched,
-        *tally.hotfixes,
-        *request.without,
-        *(name for row in silent for name in row.skips + row.hotfixes),
-    }
-    unused = [(rule.name, rule.reason) for rule in plan.skips + plan.hotfixes if rule.name not in applied]
-    yield from _table("Rules that apply to no row of this run", ("rule", "reason"), unused, most)
 
 
-def _notes(plan: Plan, verdict: Verdict) -> list[tuple[str, str]]:
+def _unused(plan: Plan, judgement: Judgement) -> list[tuple[str, str]]:
+    applied = {*judgement.tally.matched, *judgement.tally.hotfixes, *judgement.request.without}
+    for judged in judgement.rows:
+        # Where a row reported nothing, what it was expected to apply has to stand in.
+        if judged.optional or not (judged.result and judged.result.facts):
+            applied.update(judged.row.skips, judged.row.hotfixes)
+    return [(rule.name, rule.reason) for rule in plan.rules if rule.name not in applied]
+
+
+def _notes(plan: Plan, judgement: Judgement) -> list[tuple[str, str]]:
     rows: dict[str, list[str]] = {}
-    for judged in verdict.rows:
-        notes = [
-            f"{axis} is unverified: nothing measures it"
-            for axis, package in plan.custom.items()
-            if not package and axis in judged.row.fields.texts()
-        ]
-        for note in notes + (judged.result.remarks if judged.result else []):
+    for judged in judgement.rows:
+        unverified = (axis for axis, _ in judged.row.fields.custom if not plan.custom[axis])
+        notes = [f"{axis} is unverified: nothing measures it" for axis in unverified]
+        if judged.result:
+            notes += judged.result.remarks
+        for note in notes:
             rows.setdefault(note, []).append(judged.row.id)
     return [(note, some(ids, 2)) for note, ids in rows.items()]

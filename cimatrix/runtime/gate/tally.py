@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from ..inject.cimatrix_paths import compile_selectors
-from ..verify.reports import BAD, RAN
+from ..verify.reports import BAD, RAN, Outcome
 from .results import Result
 
 _PHRASES = {"driver-branch": "R{}", "driver-cuda": "driver API {}", "ctk": "CUDA {}", "python": "Python {}"}
@@ -35,14 +35,17 @@ class Tally:
             self.matched.setdefault(name, set()).update(selectors)
         for name, suite in result.suites.items():
             for outcome, tests in suite.tests.items():
-                (self.ran if outcome in RAN else self.deselected if outcome == "deselected" else self.idle)[
-                    name
-                ].update(tests)
-                if outcome == "passed" or outcome in BAD:
+                self._kept_as(outcome)[name].update(tests)
+                if outcome is Outcome.PASSED or outcome in BAD:
                     masks = (self.failing if outcome in BAD else self.passing)[name]
                     for test in tests:
                         masks[test] = masks.get(test, 0) | bit
             self.reasons.update(((name, test), reason) for test, reason in suite.reasons.items())
+
+    def _kept_as(self, outcome: Outcome) -> dict[str, set[str]]:
+        if outcome in RAN:
+            return self.ran
+        return self.deselected if outcome is Outcome.DESELECTED else self.idle
 
     def failures(self) -> list[tuple[str, str, int]]:
         """Suite, test and rows, the most widespread first."""
@@ -72,11 +75,8 @@ class Tally:
             here, listed = _with_parents(self.ran[suite]), _with_parents(self.idle[suite], own=False)
             for test in sorted((self.idle[suite] - here - listed) | (self.deselected[suite] - anywhere)):
                 if not excused.match(test):
-                    yield (
-                        suite,
-                        test,
-                        self.reasons.get((suite, test), "not reached" if test in self.idle[suite] else "deselected"),
-                    )
+                    unexplained = "not reached" if test in self.idle[suite] else "deselected"
+                    yield suite, test, self.reasons.get((suite, test), unexplained)
 
 
 def _phrase(trait: tuple[str, str]) -> str:

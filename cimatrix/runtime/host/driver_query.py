@@ -7,29 +7,30 @@ import ctypes
 import json
 import os
 import sys
-from typing import Any
 
-_CC_MAJOR, _CC_MINOR = 75, 76  # CUdevice_attribute
+_CC_MAJOR = 75  # CUdevice_attribute
+_CC_MINOR = 76
 
 
-def tell(**facts: Any) -> None:
+def tell(**facts: object) -> None:
     print(json.dumps(facts), flush=True)
 
 
-def call(library: ctypes.CDLL, name: str, *arguments: Any) -> None:
+def call(library: ctypes.CDLL, name: str, *arguments: object) -> None:
     tell(call=name)
     if status := getattr(library, name)(*arguments):
-        tell(**{"nvml_status" if name.startswith("nvml") else "status": status})
+        if name.startswith("cu"):
+            tell(status=status)
         raise OSError(f"{name} returned {status}")
 
 
-def number(library: ctypes.CDLL, name: str, *arguments: Any) -> int:
+def number(library: ctypes.CDLL, name: str, *arguments: object) -> int:
     value = ctypes.c_int()
     call(library, name, ctypes.byref(value), *arguments)
     return value.value
 
 
-def text(library: ctypes.CDLL, name: str, *arguments: Any) -> str:
+def text(library: ctypes.CDLL, name: str, *arguments: object) -> str:
     value = ctypes.create_string_buffer(256)
     call(library, name, value, len(value), *arguments)
     return value.value.decode(errors="replace")

@@ -21,5 +21,6 @@ def _translate(selector: str) -> str:
 
     path, colons, name = re.sub(r"\*{3,}", "**", selector).partition("::")
     path = re.sub(r"^(\./)+|/+$", "", path.replace("\\", "/"))
-    at_any_depth = path.startswith("*") and "/" not in path
-    return wild("**/" * at_any_depth + path, _IN_PATH) + colons + wild(name, _IN_NAME)
+    if path.startswith("*") and "/" not in path:
+        path = f"**/{path}"
+    return wild(path, _IN_PATH) + colons + wild(name, _IN_NAME)

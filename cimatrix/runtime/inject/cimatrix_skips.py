@@ -8,7 +8,7 @@ import sys
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import spec_from_file_location
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generator
+from typing import TYPE_CHECKING, Any, Generator, Sequence
 
 import pytest
 
@@ -18,7 +18,7 @@ else:
     import cimatrix_paths
 
 
-class Skip:
+class ActiveSkip:
     def __init__(self, rule: dict[str, Any]) -> None:
         self.name, self.skips = rule["name"], rule.get("expect") != "fail"
         self.tests, self.markers = rule.get("tests", []), rule.get("markers", [])
@@ -53,7 +53,7 @@ class Skip:
         ]
 
 
-def _by_name(names: list[str]) -> Any:
+def _by_name(names: list[str]) -> type[Exception]:
     """A class that these exceptions count as instances of. Importing the real ones could start CUDA."""
 
     def named(kind: type, name: str) -> bool:
@@ -64,11 +64,14 @@ def _by_name(names: list[str]) -> Any:
         def __instancecheck__(cls, error: object) -> bool:
             return any(named(kind, name) for kind in type(error).__mro__ for name in names)
 
-    return ByName("Expected", (Exception,), {})
+    class Expected(Exception, metaclass=ByName):
+        pass
+
+    return Expected
 
 
 class Skipper:
-    def __init__(self, root: Path, skips: list[Skip]) -> None:
+    def __init__(self, root: Path, skips: list[ActiveSkip]) -> None:
         self.root, self.skips = root, skips
         self.paths: dict[Path, str] = {}
         self.names: dict[pytest.Item, str] = {}
@@ -86,7 +89,7 @@ class Skipper:
         _, colons, rest = node.nodeid.partition("::")
         return self.path(node.path) + colons + rest
 
-    def whole(self, file: Path) -> Skip | None:
+    def whole(self, file: Path) -> ActiveSkip | None:
         """The skip that takes this whole file or folder."""
         return next(iter([skip for skip in self.skips if skip.skips and skip.takes(self.path(file))]), None)
 
@@ -138,7 +141,7 @@ class EmptyConftests:
         sys.meta_path.insert(0, self)
         config.add_cleanup(lambda: sys.meta_path.remove(self))
 
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+    def find_spec(self, name: str, path: Sequence[str] | None = None, target: object = None) -> ModuleSpec | None:
         real = PathFinder.find_spec(name, path) if name.rpartition(".")[2] == "conftest" else None
         if real and real.origin and self.skipper.whole(Path(real.origin).parent):
             return spec_from_file_location(name, real.origin, loader=_Empty(name, real.origin))

@@ -7,14 +7,14 @@ import os
 import re
 import sys
 import time
-from typing import Any, Mapping
+from typing import Mapping
 
 _LIBRARY = re.compile(
     r"/.*/lib(nvrtc|nvJitLink|nvvm|cuda|cudart|cublas|cufft|curand|cusolver|cusparse)(-[0-9a-f]+)?\.so[.0-9]*$"
 )
 
 
-def interpreter() -> dict[str, Any]:
+def interpreter() -> dict[str, object]:
     import sysconfig
 
     build = "t" if sysconfig.get_config_var("Py_GIL_DISABLED") else ""
@@ -24,11 +24,11 @@ def interpreter() -> dict[str, Any]:
         "executable": sys.executable,
         # Windows on Arm also runs x86-64 Pythons, with x86-64 wheels.
         "arch": sysconfig.get_platform().partition("-")[2] if os.name == "nt" else None,
-        "gpus-hidden": hides_gpus(os.environ),
+        "gpus_hidden": hides_gpus(os.environ),
     }
 
 
-def python() -> dict[str, Any]:
+def python() -> dict[str, object]:
     return {**interpreter(), "packages": packages()}
 
 
@@ -40,13 +40,14 @@ def packages() -> dict[str, str]:
     """Read from folder names, which is far quicker than importlib.metadata. The first on the path wins."""
     found: dict[str, str] = {}
     for folder in sys.path:
-        for entry in sorted(os.listdir(folder)) if os.path.isdir(folder) and os.access(folder, os.R_OK) else []:
+        if not (os.path.isdir(folder) and os.access(folder, os.R_OK)):
+            continue
+        for entry in sorted(os.listdir(folder)):
             stem, kind = os.path.splitext(entry)
             if kind in (".dist-info", ".egg-info"):
-                name, version = [*re.split(r"-(?=[0-9])", re.sub(r"-py[0-9.]+(-.*)?$", "", stem), maxsplit=1), ""][:2]
-                found.setdefault(
-                    re.sub(r"[-_.]+", "-", name).lower(), version.replace("_", "+") or _stated(folder, entry)
-                )
+                name, *version = re.split(r"-(?=[0-9])", re.sub(r"-py[0-9.]+(-.*)?$", "", stem), maxsplit=1)
+                name = re.sub(r"[-_.]+", "-", name).lower()
+                found.setdefault(name, version[0].replace("_", "+") if version else _stated(folder, entry))
     return found
 
 
@@ -73,7 +74,9 @@ def _origin(file: str) -> str:
         return "system"
     # Installers may link files in from a cache, so it is the path below site-packages that is compared.
     ours = any(os.path.realpath(os.path.join(folder, inside[1])) == file for folder in sys.path)
-    return "wheel" if ours else "other wheel" if "-packages/" in file else "system"
+    if ours:
+        return "wheel"
+    return "other wheel" if "-packages/" in file else "system"
 
 
 def open_report(folder: str) -> int:
@@ -81,7 +84,7 @@ def open_report(folder: str) -> int:
     return os.open(os.path.join(folder, name), os.O_WRONLY | os.O_CREAT | os.O_APPEND)
 
 
-def write(report: int, record: dict[str, Any]) -> None:
+def write(report: int, record: dict[str, object]) -> None:
     os.write(report, f"\n{json.dumps(record)}\n".encode())
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from ..records import Json
 from ..report.errors import BadInput, Diagnostic, count, suggest
-from ..report.output import say
+from ..report.output import tell
 from . import conditions
 from .facts import Facts
-from .model import Plan
+from .model import Forks, Plan
 from .row import Row
 from .rules import decide
 from .versions import numbers
@@ -26,12 +26,13 @@ def select(plan: Plan, tier: str | None, where: Iterable[str]) -> list[Row]:
     return rows
 
 
-def to_start(plan: Plan, tier: str, where: Iterable[str], forks: str | None) -> list[Row]:
+def to_start(plan: Plan, tier: str, where: Iterable[str], forks: Forks | None) -> list[Row]:
     rows = select(plan, tier, where)
-    for row in rows if sum(bool(rule.env) for rule in plan.hotfixes) > 1 else []:
-        decide(plan, row, row.facts(), [])  # hot-fixes that clash should stop the run here, on a CPU
+    if sum(bool(rule.env) for rule in plan.hotfixes) > 1:
+        for row in rows:
+            decide(plan, row, row.facts(), [])  # hot-fixes that clash should stop the run here, on a CPU
     if held := held_back(plan, rows, forks):
-        say(f"cimatrix: a fork's pull request does not start {count(len(held), 'self-hosted row')}", aside=True)
+        tell(f"a fork's pull request does not start {count(len(held), 'self-hosted row')}")
     return [row for row in rows if row.id not in held]
 
 
@@ -69,9 +70,9 @@ def _parse(plan: Plan, item: str) -> tuple[str, str]:
     return key, ",".join(op + value for op, value in parts)
 
 
-def held_back(plan: Plan, rows: list[Row], forks: str | None) -> set[str]:
+def held_back(plan: Plan, rows: list[Row], forks: Forks | None) -> set[str]:
     """The self-hosted rows, where this run is a fork's pull request and may not start them."""
-    if (forks or plan.forks) == "allow" or not _from_fork():
+    if (forks or plan.forks) is Forks.ALLOW or not _from_fork():
         return set()
     return {row.id for row in rows if row.group or not all(map(HOSTED.fullmatch, row.labels))}
 
@@ -79,13 +80,17 @@ def held_back(plan: Plan, rows: list[Row], forks: str | None) -> set[str]:
 def _from_fork() -> bool:
     path = os.environ.get("GITHUB_EVENT_PATH")
     event = json.loads(Path(path).read_bytes()) if path else {}
-    if not (request := event.get("pull_request")):
+    if not _found(event, "pull_request"):
         return False
-    # The head has no repository once its fork is deleted.
-    head, base = (((request.get(end) or {}).get("repo") or {}).get("full_name") for end in ("head", "base"))
-    return bool(
-        head != (base or (event.get("repository") or {}).get("full_name") or os.environ.get("GITHUB_REPOSITORY"))
-    )
+    head = _found(event, "pull_request", "head", "repo", "full_name")  # none, once the fork is deleted
+    base = _found(event, "pull_request", "base", "repo", "full_name") or _found(event, "repository", "full_name")
+    return head != (base or os.environ.get("GITHUB_REPOSITORY"))
+
+
+def _found(data: object, *keys: str) -> object:
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
 
 
 def matrix(rows: Iterable[Row], tier: str) -> Json:

@@ -68,6 +68,10 @@ class NotTheRow(Failure):
     exit_code = 3
 
 
+class Cancelled(Failure):
+    exit_code = 130
+
+
 def near_miss(word: str, names: Iterable[str], cutoff: float = 0.66) -> str | None:
     import difflib
 

@@ -63,9 +63,8 @@ def bash(script: str) -> list[str]:
     program = "bash"
     if sys.platform == "win32" and (git := shutil.which("git")):
         # The first bash on a Windows PATH may be WSL's launcher.
-        program = next(
-            (str(found) for up in Path(git).parents if (found := up / "bin" / "bash.exe").is_file()), program
-        )
+        beside_git = (folder / "bin" / "bash.exe" for folder in Path(git).parents)
+        program = next((str(file) for file in beside_git if file.is_file()), program)
     return [program, "--noprofile", "--norc", "-eo", "pipefail", "-c", script]
 
 

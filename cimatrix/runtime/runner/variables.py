@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from ..host.interpreter import INJECT
 from ..plan.facts import Facts
 from ..plan.fields import FIELDS
 from ..plan.pins import as_lines, pins_of
@@ -13,7 +14,6 @@ from ..plan.rules import Decision, decide
 from ..plan.store import PLAN_FILE, Stored, normalised, stale
 from . import pipconfig
 
-INJECT = Path(__file__).resolve().parents[1] / "inject"
 CONSTRAINT_VARIABLES = ("PIP_CONSTRAINT", "PIP_BUILD_CONSTRAINT", "UV_CONSTRAINT", "UV_BUILD_CONSTRAINT")
 
 
@@ -53,9 +53,8 @@ def inherited(stored: Stored) -> dict[str, str]:
             for name, value in stored.plan.filled(rule.env, earlier.facts(), earlier).items():
                 _restore(env, name, "" if env.get(name) == value else env.get(name, ""))
     for name in CONSTRAINT_VARIABLES:
-        _restore(
-            env, name, " ".join(item for item in env.get(name, "").split() if item != env.get("CIMATRIX_CONSTRAINTS"))
-        )
+        others = [item for item in env.get(name, "").split() if item != env.get("CIMATRIX_CONSTRAINTS")]
+        _restore(env, name, " ".join(others))
     return env
 
 
@@ -88,18 +87,22 @@ def for_row(
     decision: Decision,
     constraints: Path | None,
     base: Mapping[str, str],
-    own: dict[str, str] | None = None,
+    own: Mapping[str, str] = {},
 ) -> dict[str, str]:
     """What to set on top of `base`. `own` is one command's `env`."""
-    plan, env = stored.plan, _identity(stored, row, facts, decision)
-    env |= plan.filled({**plan.env, **(row.env if row else {}), **(own or {})}, facts, row)
+    plan = stored.plan
+    env = _identity(stored, row, facts, decision)
+    env |= plan.filled({**plan.env, **(row.env if row else {}), **own}, facts, row)
     for rule in decision.hotfixes:
         env |= plan.filled(rule.env, facts, row)
     for rule in decision.hotfixes:
         for name, added in plan.filled(rule.append, facts, row).items():
             env[name] = _joined(_separator(name), env.get(name, base.get(name, "")), added)
     current = {**base, **env}
-    return env | _plugin(current) | (_binding(constraints, current) if constraints else {})
+    env |= _plugin(current)
+    if constraints:
+        env |= _binding(constraints, current)
+    return env
 
 
 def _identity(stored: Stored, row: Row | None, facts: Facts, decision: Decision) -> dict[str, str]:

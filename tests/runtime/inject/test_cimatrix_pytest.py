@@ -6,7 +6,7 @@ import sys
 import pytest
 from support import hosts, missing
 
-from cimatrix.runtime.runner.variables import INJECT
+from cimatrix.runtime.host.interpreter import INJECT
 
 RULES = """
 defaults: {gpu: none, ctk: none}

@@ -1,0 +1,133 @@
+"""The stages of a row. Each takes the job so far, and returns it with what it has learned."""
+
+from collections.abc import Callable, Iterator
+
+from ..host.host import Host
+from ..host.interpreter import Inspection, Interpreter, inspect
+from ..host.probe import find_headers, probe
+from ..plan import rules
+from ..plan.facts import Facts, facts_of
+from ..plan.fields import ANY
+from ..plan.model import Command
+from ..plan.row import Row
+from ..report.errors import Diagnostic, Failure, NotTheRow
+from ..report.output import tell
+from ..verify.difference import difference
+from ..verify.host import header_differences, host_differences
+from ..verify.python import python_differences, remarks
+from . import processes
+from .environments import choice as environments
+from .job import Job
+from .suites import check_suites, test
+from .toolkits import choice as toolkits
+
+Stage = Callable[[Job], Job]
+
+
+def stages_of_a_row() -> list[Stage]:
+    return [check_host, fetch, create, install, check_environment, test, check_suites]
+
+
+def stages_of_a_command() -> list[Stage]:
+    """For `run ROW -- CMD`, which takes the toolkit and the environment as they are."""
+    return [check_current, test, check_suites]
+
+
+def check_host(job: Job) -> Job:
+    if not job.request.verify:
+        return job
+    row = job.row
+    host = probe(job.plan.hardware, job.env(), driver=row.fields.has_gpu)
+    job = job._replace(host=host, facts=_measured(row, host) if row.fields.has_gpu else job.facts)
+    return job.refused_for(host_differences(row, host, job.plan.hardware))
+
+
+def fetch(job: Job) -> Job:
+    fields = job.row.fields
+    if not (fields.ctk and fields.needs_headers):
+        return job
+    return _check_headers(job._replace(base=toolkits.with_toolkit(fields.ctk.minor, job.base)))
+
+
+def create(job: Job) -> Job:
+    job = _announce(job, final=False)
+    active = environments.fresh(job.row, job.request.venv or job.scratch / "venv", job.base)
+    return job._replace(python=active.python, base=active.variables)
+
+
+def install(job: Job) -> Job:
+    for command in job.plan.install:
+        applies = command.applies(job.facts)
+        if applies is None:  # it asks about the packages
+            applies = command.applies(job.facts._replace(packages=inspect(job.python, job.env()).packages))
+        if applies and (status := _shell(job, "install", command)):
+            message = f"the install failed with status {status}"
+            raise Failure(Diagnostic(message, None, command.run, "see its output above"))
+    return job._replace(base={**job.base, "UV_NO_SYNC": "1"})  # or `uv run` in a suite would undo the install
+
+
+def check_environment(job: Job) -> Job:
+    job = _check_python(job, inspect(job.python, job.env()))
+    return _announce(job.refused_for(_failed_commands(job)), final=True)
+
+
+def check_current(job: Job) -> Job:
+    """The host and the Python are asked at once, since each takes a moment and neither needs the other."""
+    active = environments.current(job.row, job.scratch, job.env(), job.request.command)
+    inspection = Inspection(active.python, active.variables)
+    job = _check_headers(check_host(job._replace(python=active.python)))
+    try:
+        job = _check_python(job, inspection.answer())
+    except NotTheRow as error:
+        job = job.refused_for(error.diagnostics)
+    job = job.refused_for(_failed_commands(job))
+    return _announce(job, final=True) if job.request.command else job
+
+
+def _measured(row: Row, host: Host) -> Facts:
+    facts = facts_of(row.fields.texts(), host.facts(row.fields.ctk), row.name, row.optional)
+    if row.fields.gpu == ANY and host.model:
+        return facts.with_key("gpu", (ANY, host.model))
+    return facts
+
+
+def _check_headers(job: Job) -> Job:
+    if not (job.host and job.row.fields.needs_headers):
+        return job
+    headers = find_headers(job.env())
+    host = job.host._replace(headers=headers.version, sources=job.host.sources._replace(headers=headers.file))
+    return job._replace(host=host).refused_for(header_differences(job.row.fields, host))
+
+
+def _check_python(job: Job, python: Interpreter) -> Job:
+    job = job._replace(interpreter=python, facts=job.facts._replace(packages=python.packages))
+    for remark in remarks(job.plan, job.row, python.packages):
+        tell(f"note: {remark}")
+    if not job.request.verify:
+        return job
+    return job.refused_for(python_differences(job.plan, job.row, job.pins, python))
+
+
+def _failed_commands(job: Job) -> Iterator[Diagnostic]:
+    if not job.request.verify:
+        return
+    for command in job.plan.verify:
+        if command.applies(job.facts) and (status := _shell(job, "verify", command)):
+            yield difference(f"`{command.run.strip()}`", "success", f"status {status}", "see its output above")
+
+
+def _announce(job: Job, *, final: bool) -> Job:
+    """Print each rule once, as soon as it is known to apply."""
+    if job.failure:
+        return job
+    earlier = job.announced or []
+    lines = rules.explain(job.plan, job.decision(), job.facts, job.request.without, undecided=final)
+    new = [line for line in lines if line not in earlier]
+    for line in new:
+        tell(line)
+    return job._replace(announced=earlier + new)
+
+
+def _shell(job: Job, phase: str, command: Command) -> int:
+    tell(f"{phase}: {command.run.strip()}")
+    return processes.run(processes.bash(command.run), job.env(command), job.stored.root)
