@@ -26,7 +26,7 @@ FORMAT = 1
 Values = Many[Text]
 
 
-class Fields(Model):
+class WrittenFields(Model):
     ctk: Values = doc("CUDA toolkit: 12.9, 12.9.1, oldest, newest or none.", [])
     python: Values = doc("Python: 3.12, 3.14t, oldest or newest.", [])
     driver: Values = doc("any, earliest, latest, a name from `drivers`, a branch (580) or a version (580.65.06).", [])
@@ -39,7 +39,7 @@ class Fields(Model):
     compat: Values = doc("true if the host uses a forward-compatibility package.", [])
 
 
-class Defaults(Fields):
+class Defaults(WrittenFields):
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, Values]  # custom axes
     env: Env = doc("More variables for these rows.", {})
@@ -167,7 +167,7 @@ class Matrix(Model):
     version: Annotated[str, Read(_known_format, lambda _: {"enum": [FORMAT, str(FORMAT)]})] = Field(
         description="The format version."
     )
-    axes: Fields | None = doc("The values that the project supports.")
+    axes: WrittenFields | None = doc("The values that the project supports.")
     custom: dict[
         Annotated[
             str,

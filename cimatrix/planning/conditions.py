@@ -1,15 +1,15 @@
 """Checking a written condition, and putting it in the form that the runner evaluates."""
 
 import re
-from typing import Any
 
 from ..config.reader import Where
-from ..runtime.plan.conditions import EXACTLY, FLAGS, KEYS, Condition, clauses, spelling
-from ..runtime.plan.versions import NUMERIC, numbers
+from ..runtime.plan.conditions import KEYS, Condition, Wanted
+from ..runtime.plan.versions import NUMERIC
+from ..runtime.plan.vocabulary import BadValue
 from ..runtime.report.errors import suggest
-from .values import BadValue, Vocabulary
+from .values import FieldReader
 
-_NUMBERS = ("ctk", "python", "gpus", "jetpack", "cc", "driver-cuda", "driver-branch")
+_MATCHES_NOTHING: dict[str, Wanted] = {"os": []}  # stands for a part that was reported as faulty
 
 
 def canonical(package: str) -> str:
@@ -36,74 +36,47 @@ def specifier(text: str) -> str:
     return text
 
 
-def read_condition(words: Vocabulary, raw: Any, where: Where, *, at_render: bool) -> Condition:
+def read_condition(words: FieldReader, raw: object, where: Where, *, at_render: bool) -> Condition:
     mappings = raw if isinstance(raw, list) else [raw]
     return [_mapping(words, mapping, (*where, index), at_render) for index, mapping in enumerate(mappings)]
 
 
-def _mapping(words: Vocabulary, mapping: Any, where: Where, at_render: bool) -> dict[str, Any]:
-    source, known = words.source, [*KEYS, *words.custom]
+def _mapping(words: FieldReader, mapping: object, where: Where, at_render: bool) -> dict[str, Wanted]:
     if not isinstance(mapping, dict):
-        source.error(where, "a condition is a mapping", 'write it as {gpu: v100, ctk: "<13"}')
-        return {"os": []}
-    read: dict[str, Any] = {}
+        words.source.error(where, "a condition is a mapping", 'write it as {gpu: v100, ctk: "<13"}')
+        return _MATCHES_NOTHING
+    read: dict[str, Wanted] = {}
     for key, raw in mapping.items():
-        wanted = None
-        if key not in known:
-            source.error((*where, key), f"unknown key '{key}' in a condition", suggest(key, known), key=True)
-        elif key == "packages" and at_render:
-            source.error(
-                (*where, key),
-                "`packages` is known only at run time, and this is decided at render time",
-                "use the row's fields here",
-                key=True,
-            )
-        else:
-            wanted = words.attempt((*where, key), _packages if key == "packages" else _values, words, key, raw)
-        read |= {str(key): wanted} if wanted else {"os": []}  # a broken key matches nothing
+        wanted = _wanted(words, key, raw, (*where, key), at_render)
+        read |= {str(key): wanted} if wanted else _MATCHES_NOTHING
     return read
 
 
-def _packages(_words: Vocabulary, _key: str, raw: Any) -> dict[str, str]:
+def _wanted(words: FieldReader, key: str, raw: object, where: Where, at_render: bool) -> Wanted | None:
+    known = [*KEYS, *words.custom]
+    if key not in known:
+        words.source.error(where, f"unknown key '{key}' in a condition", suggest(key, known), key=True)
+        return None
+    if key != "packages":
+        return words.attempt(where, _values, words, key, raw)
+    if at_render:
+        message = "`packages` is known only at run time, and this is decided at render time"
+        words.source.error(where, message, "use the row's fields here", key=True)
+        return None
+    return words.attempt(where, _packages, raw)
+
+
+def _packages(raw: object) -> dict[str, str]:
     if not raw or not isinstance(raw, dict) or not all(isinstance(spec, str | None) for spec in raw.values()):
         raise BadValue("`packages` takes names with ranges", 'write it as {numpy: "<2"}')
     return {canonical(name): specifier(spec or "") for name, spec in raw.items()}
 
 
-def _values(words: Vocabulary, key: str, raw: Any) -> list[str]:
+def _values(words: FieldReader, key: str, raw: object) -> list[str]:
     values = raw if isinstance(raw, list) else [raw]
     if not values or not all(isinstance(value, str) and value.strip() for value in values):
         raise BadValue(f"`{key}` takes a value or a list of values", 'quote one that starts with a sign, as in ">=13"')
-    declared = words.custom.get(key, [])
-    read = [
-        EXACTLY + value if value in declared else ",".join(_clause(words, key, *one) for one in clauses(value))
-        for value in values
-    ]
+    read = [words.wanted(key, str(value)) for value in values]
     if len({value for value in read if value.startswith("!=")}) > 1:
         raise BadValue("a list means any of its values, so this one always holds", f'write "{",".join(read)}"')
     return read
-
-
-def _clause(words: Vocabulary, key: str, op: str, raw: str) -> str:
-    value = spelling(key, raw).removesuffix(".*")
-    if key in ("ctk", "python") and value in ("oldest", "newest"):
-        value = words.extreme(key, value)
-    if key in ("cc", "driver-cuda") and numbers(value) >= (30,):
-        raise BadValue(f"`{key}` is written with a dot, not as {value}", "write 9.0 for sm_90, and 12.4 for 12040")
-    if op.startswith(("<", ">")):
-        if key not in (*_NUMBERS, *words.custom) or not NUMERIC.fullmatch(value):
-            way_out = (
-                "`driver-branch` compares numbers" if key == "driver" else "compare with a version, or use != or a list"
-            )
-            raise BadValue(f"`{key}` cannot be compared with '{op}{raw}'", way_out)
-    elif key in FLAGS:
-        words.one_of(f"{key} value", value, ("true", "false"))
-    elif key in words.custom:
-        value = value if NUMERIC.fullmatch(value) else words.value(key, value)
-    elif key in ("cc", "driver-cuda", "driver-branch") and not NUMERIC.fullmatch(value):
-        raise BadValue(f"`{key}` takes a version, not '{raw}'", 'write it as 12.4, "<12.4" or ">=12.0,<12.4"')
-    elif key != "name" and not (key in _NUMBERS and NUMERIC.fullmatch(value)):
-        value = words.value(key, value)
-    if key == "driver-branch":  # 537.13 and 537 are branch 535
-        value = words.catalog.hardware.branch_of(value) if "." in value else words.catalog.branch_named(value) or value
-    return op + value

@@ -10,13 +10,14 @@ from ..catalog.refusals import Refusal
 from ..config import model
 from ..config.reader import Where
 from ..runtime.plan.fields import FIELDS, Fields
+from ..runtime.plan.vocabulary import BadValue
 from ..runtime.report.errors import count
 from .cover.product import Domains, Product
 from .cover.solver import priced, solve
 from .cover.space import UNSET
 from .resolver import VANISHING, Label, Obstacle, Resolved, Resolver
 from .settings import Settings
-from .values import BadValue, stated
+from .values import stated
 
 MOST_ROWS_IN_A_PRODUCT = 20_000
 _VANISHED = Refusal("the row does not have that field", ())

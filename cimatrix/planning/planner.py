@@ -1,21 +1,23 @@
 """A source to its plan."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .. import __version__
 from ..catalog import facts
+from ..catalog.facts import Layer
 from ..catalog.pins import components
 from ..config.model import Matrix
 from ..config.reader import Source, Where
 from ..config.validate import validate
 from ..runtime.plan.conditions import spelling
 from ..runtime.plan.model import Forks, Plan, Strictness
+from ..runtime.plan.selection import shown_by_rows
 from .entries import Dropped
 from .resolver import Resolver
 from .rows import RowMaker
 from .settings import Settings
 from .tiers import Tiers
-from .triggers import triggers
+from .triggers import Events, triggers
 
 _NEEDED = {"gpus": ("cc",), "drivers": ("cuda",), "jetpacks": ("ctk", "python", "gpus")}
 
@@ -25,36 +27,31 @@ class Planned(NamedTuple):
     settings: Settings
     resolver: Resolver
     tiers: Tiers
-    triggers: dict[str, dict[str, Any]]  # of each tier that gets a workflow
+    triggers: dict[str, Events]  # of each tier that gets a workflow
 
     @property
     def dropped(self) -> list[Dropped]:
         return [one for entry in self.tiers.all_entries() for one in entry.dropped]
 
 
-def read_catalog(source: Source, where: Where, layers: list[dict[str, Any]]) -> dict[str, Any]:
+def read_catalog(source: Source, where: Where, layers: list[Layer]) -> Layer:
     """A layer of facts, less any new entry that lacks what the verdicts need."""
     from ..config.catalog import CatalogPatch
 
-    layer = validate(source, CatalogPatch, where).model_dump(
-        mode="json", by_alias=True, exclude_unset=True, exclude_none=True
-    )
+    patch = validate(source, CatalogPatch, where)
+    layer = patch.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude_none=True)
     layer["gpus"] = {spelling("gpu", name): gpu for name, gpu in layer.get("gpus", {}).items()}
     for section, needed in _NEEDED.items():
         for name, entry in list(layer.get(section, {}).items()):
             lacking = [key for key in needed if not entry.get(key)]
             if lacking and not any(name in earlier.get(section, {}) for earlier in layers):
-                source.error(
-                    (*where, section, name),
-                    f"the new entry '{name}' needs `{'`, `'.join(lacking)}`",
-                    "add that to it",
-                    key=True,
-                )
+                message = f"the new entry '{name}' needs `{'`, `'.join(lacking)}`"
+                source.error((*where, section, name), message, "add that to it", key=True)
                 del layer[section][name]
     return layer
 
 
-def make_plan(source: Source, layers: list[dict[str, Any]], inputs: list[str], digest: str) -> Planned:
+def make_plan(source: Source, layers: list[Layer], inputs: list[str], digest: str) -> Planned:
     """Raises all of the file's errors together."""
     matrix = validate(source, Matrix)
     catalog = facts.Catalog([*layers, read_catalog(source, ("catalog",), layers)] if matrix.catalog else layers)
@@ -89,4 +86,6 @@ def make_plan(source: Source, layers: list[dict[str, Any]], inputs: list[str], d
         hardware=catalog.hardware,
         rows=tiers.rows(),
     )
-    return Planned(plan, settings, resolver, tiers, on)
+    shown = shown_by_rows(plan)
+    declared = {key: values for key, values in settings.words.declared().items() if values != shown[key]}
+    return Planned(plan._replace(declared=declared), settings, resolver, tiers, on)

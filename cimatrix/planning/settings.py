@@ -11,10 +11,11 @@ from ..config.reader import Source, Where, typed
 from ..runtime.plan.conditions import Condition, spelling
 from ..runtime.plan.model import Command, Expect, Rule
 from ..runtime.plan.placeholders import BUILT_IN, near_misses
+from ..runtime.plan.vocabulary import BadValue
 from ..runtime.records import Json
 from ..runtime.report.errors import suggest
 from .conditions import canonical, read_condition, specifier
-from .values import BadValue, Vocabulary
+from .values import FieldReader
 
 _STEP_KEYS = (
     "name",
@@ -54,7 +55,7 @@ class Step(NamedTuple):
 class Settings:
     def __init__(self, source: Source, matrix: model.Matrix, catalog: Catalog) -> None:
         self.source, self.matrix, self.catalog = source, matrix, catalog
-        self.words = Vocabulary(source, matrix, catalog)
+        self.words = FieldReader(source, matrix, catalog)
         self.var_names = list(dict.fromkeys(name for item in matrix.vars for name in item.set))
         self.placeholders = [*BUILT_IN, *self.words.custom, *self.var_names]
         self.packages = {name: self.package(name, matrix.custom[name]) for name in self.words.custom}

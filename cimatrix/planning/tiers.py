@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ..runtime.plan.fields import Fields
 from ..runtime.plan.row import Row
+from ..runtime.plan.vocabulary import BadValue
 from ..runtime.report.errors import some, suggest
 from .cover.solver import MOST_COMBINATIONS
 from .cover.space import TooHard
@@ -11,7 +12,6 @@ from .entries import Expansion
 from .resolver import Resolver, Undecided
 from .rows import RowMaker
 from .settings import Settings
-from .values import BadValue
 
 DEFAULT_TIER = "pull-request"
 MOST_JOBS = 256
@@ -126,7 +126,7 @@ class Tiers:
             found = entry.fewest(self.resolver, have) if entry.cover else entry.every(self.resolver)
             ids = [self.keep(self.maker.make(entry, resolved), entry) for resolved in found]
         except BadValue as error:
-            self.source.error(entry.where, *error.args, key=True)
+            self.source.error(entry.where, error.message, error.help, key=True)
             return []
         except TooHard:
             message = f"this entry is too large to cover; the limit is {MOST_COMBINATIONS:,} combinations to hold"

@@ -4,10 +4,10 @@ from ..catalog.facts import Catalog
 from ..config.model import Matrix
 from ..config.reader import Source
 from ..runtime.plan.fields import FIELDS, read_fields
+from ..runtime.plan.vocabulary import BadValue
 from .ids import row_id
 from .resolver import Label, Resolver
 from .settings import Settings
-from .values import BadValue
 
 
 class Trial:
@@ -21,7 +21,7 @@ class Trial:
             given = {field: self.resolver.words.value(field, value) for field, value in row.items() if field in FIELDS}
             resolved = self.resolver.resolve(given, Label(), excluding=False)
         except BadValue as error:
-            return "", "", error.args[0]
+            return "", "", error.message
         if resolved.obstacle:
             return "", "", resolved.obstacle.refusal.message
         return row_id(read_fields(row | resolved.values), "", env), resolved.values["arch"], ""

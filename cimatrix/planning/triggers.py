@@ -1,12 +1,13 @@
 """When each tier runs."""
 
-from typing import Any
-
 from ..config.model import Matrix
 from ..config.reader import Source, typed
+from ..runtime.records import Json
 from ..runtime.report.errors import near_miss
 
-_NATURAL: dict[str, dict[str, Any]] = {
+Events = dict[str, Json]
+
+_NATURAL: dict[str, Events] = {
     "pull-request": {"pull_request": None, "merge_group": None},
     "nightly": {"schedule": [{"cron": "17 3 * * *"}]},  # off the hour, when GitHub is busiest
 }
@@ -35,51 +36,51 @@ _INPUTS = {
 }
 
 
-def triggers(source: Source, matrix: Matrix, tiers: list[str]) -> dict[str, dict[str, Any]]:
+def triggers(source: Source, matrix: Matrix, tiers: list[str]) -> dict[str, Events]:
     found = {}
     for name in tiers:
         on = typed(matrix.tiers[name].on) if matrix.tiers else None
-        if on is not False:
-            events = (
-                _NATURAL.get(name.lower().replace("_", "-"), {})
-                if on is None or on is True
-                else _events(source, name, on)
-            )
-            by_hand = events.get("workflow_dispatch") or {}
-            found[name] = events | {"workflow_dispatch": by_hand | {"inputs": (by_hand.get("inputs") or {}) | _INPUTS}}
+        if on is None or on is True:
+            found[name] = _also_by_hand(_NATURAL.get(name.lower().replace("_", "-"), {}))
+        elif on is not False:
+            found[name] = _also_by_hand(_events(source, name, on))
     return found
 
 
-def _events(source: Source, tier: str, on: Any) -> dict[str, Any]:
-    where = ("tiers", tier, "on")
-    events = on if isinstance(on, dict) else dict.fromkeys(map(str, on if isinstance(on, list) else [on]))
-    for event, settings in events.items():
-        close = None if event in (*_COMMON, *_OTHERS) else near_miss(event, _COMMON, 0.8)
-        if event == "pull_request_target":
-            source.error(
-                (*where, event),
-                "pull_request_target would run a fork's code with this repository's secrets",
-                "use pull_request",
-                key=True,
-            )
-        elif close or not event.isidentifier():
-            source.error(
-                (*where, event), f"GitHub has no event '{event}'", f"did you mean '{close or 'push'}'?", key=True
-            )
-        elif not _fits(event, settings):
-            source.error(
-                (*where, event),
-                f"these are not the settings of '{event}'",
-                "write them as in a GitHub workflow",
-                key=True,
-            )
-        else:
-            continue
-        return {}
-    return events
+def _also_by_hand(events: Events) -> Events:
+    by_hand = _mapping(events.get("workflow_dispatch"))
+    by_hand["inputs"] = _mapping(by_hand.get("inputs")) | _INPUTS
+    return events | {"workflow_dispatch": by_hand}
 
 
-def _fits(event: str, settings: Any) -> bool:
+def _mapping(value: Json) -> dict[str, Json]:
+    return dict(value) if isinstance(value, dict) else {}
+
+
+def _events(source: Source, tier: str, on: Json) -> Events:
+    if not isinstance(on, dict):
+        names = on if isinstance(on, list) else [on]
+        on = dict.fromkeys(map(str, names))
+    for event, settings in on.items():
+        if fault := _fault(event, settings):
+            source.error(("tiers", tier, "on", event), *fault, key=True)
+            return {}
+    return on
+
+
+def _fault(event: str, settings: Json) -> tuple[str, str] | None:
+    """A message and a way out."""
+    close = None if event in (*_COMMON, *_OTHERS) else near_miss(event, _COMMON, 0.8)
+    if event == "pull_request_target":
+        return "pull_request_target would run a fork's code with this repository's secrets", "use pull_request"
+    if close or not event.isidentifier():
+        return f"GitHub has no event '{event}'", f"did you mean '{close or 'push'}'?"
+    if not _fits(event, settings):
+        return f"these are not the settings of '{event}'", "write them as in a GitHub workflow"
+    return None
+
+
+def _fits(event: str, settings: Json) -> bool:
     if event == "schedule":
         return isinstance(settings, list) and all(isinstance(item, dict) and "cron" in item for item in settings)
     if event in ("push", "pull_request") and isinstance(settings, dict):

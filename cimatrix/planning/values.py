@@ -1,46 +1,25 @@
-"""Reading the values of fields: one spelling for each, checked against the catalog and the file's own names."""
+"""Reading the fields of `matrix.yml`: its axes, its defaults and its entries, checked against the catalog."""
 
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import TypeVar
 
 from ..catalog.facts import Catalog
-from ..config.model import Defaults, Fields, Matrix
+from ..config.model import Defaults, Matrix, WrittenFields
 from ..config.reader import Source, Where
 from ..runtime.plan.conditions import KEYS, spelling
-from ..runtime.plan.fields import FIELDS
+from ..runtime.plan.fields import FIELDS, NONE
 from ..runtime.plan.placeholders import BUILT_IN
-from ..runtime.plan.versions import minor, numbers
+from ..runtime.plan.versions import minor
+from ..runtime.plan.vocabulary import DRIVER_NAMES, RELEASE, BadValue, Vocabulary, extremes
 from ..runtime.report.errors import near_miss, some, suggest
 
-CHOICES = {
-    "os": ("linux", "windows", "wsl"),
-    "arch": ("amd64", "arm64"),
-    "toolkit": ("wheels", "system", "both", "unpinned"),
-    "compat": ("true", "false"),
-}
-DRIVER_NAMES = ("any", "earliest", "latest")
+T = TypeVar("T")
 ENTRY_KEYS = ("name", "env", "optional", "cover", "budget")
 # Names that a custom axis would collide with, in `show`, in a job's matrix or as a CIMATRIX_ variable.
-RESERVED = {*KEYS, *ENTRY_KEYS, *BUILT_IN, "id", "tiers", "runs-on", "constraints", "skips", "hotfixes", "notes"}
-RESERVED |= {
-    "group",
-    "image",
-    "options",
-    "steps",
-    "row",
-    "plan",
-    "reports",
-    "artifacts",
-    "venv",
-    "inputs",
-    "folder",
-    "runner-python",
-}
-
-
-class BadValue(Exception):
-    """Its arguments are a message and a way out."""
+_IN_JSON = ("id", "tiers", "runs-on", "constraints", "skips", "hotfixes", "notes", "group", "image", "options", "steps")
+_IN_VARIABLES = ("row", "plan", "reports", "artifacts", "venv", "inputs", "folder", "runner-python")
+RESERVED = {*KEYS, *ENTRY_KEYS, *BUILT_IN, *_IN_JSON, *_IN_VARIABLES}
 
 
 def is_reserved(name: str) -> bool:
@@ -51,7 +30,7 @@ def _variable(name: str) -> str:
     return name.lower().replace("-", "_")
 
 
-def stated(fields: Fields | None) -> dict[str, list[str]]:
+def stated(fields: WrittenFields | None) -> dict[str, list[str]]:
     """The fields and custom axes that were written, in the order of the format and not of the file."""
     if fields is None:
         return {}
@@ -60,28 +39,33 @@ def stated(fields: Fields | None) -> dict[str, list[str]]:
     return built_in | dict(sorted((fields.model_extra or {}).items()))
 
 
-class Vocabulary:
+class FieldReader(Vocabulary):
+    """It has the whole catalog, and records each fault with its place."""
+
     def __init__(self, source: Source, matrix: Matrix, catalog: Catalog) -> None:
-        self.source, self.catalog = source, catalog
+        self.source = source
+        self.catalog = catalog
         self.seen: dict[tuple[str, str], list[str]] = {}  # a file written row by row repeats a few values
-        self.custom = {
-            name: list(dict.fromkeys(axis.values))
-            for name, axis in matrix.custom.items()
-            if self.sound_axis(name, matrix)
-        }
+        sound = [name for name in matrix.custom if self.sound_axis(name, matrix)]
+        custom = {name: list(dict.fromkeys(matrix.custom[name].values)) for name in sound}
+        super().__init__(catalog.hardware, {}, custom, map(str.lower, matrix.drivers))
         self.fleet = {name.lower(): self.meanings(name, meanings) for name, meanings in matrix.drivers.items()}
-        self.axes: dict[str, list[str]] = {}
-        self.axes = {
-            field: self.read(field, raw, ("axes", field)) for field, raw in stated(matrix.axes).items()
-        } | self.custom
+        built_in = {field: self.read(field, raw, ("axes", field)) for field, raw in stated(matrix.axes).items()}
+        self.axes = built_in | custom
         self.defaults = self.read_defaults(matrix.defaults)
 
-    def attempt(self, where: Where, read: Callable[..., Any], *arguments: Any) -> Any:
+    def declared(self) -> dict[str, list[str]]:
+        """What a filter needs in order to read a value as a condition does."""
+        declared = {axis: sorted(values) for axis, values in self.custom.items()}
+        declared["driver"] = sorted(self.fleet.keys() - DRIVER_NAMES)
+        return declared | {field: extremes(self.axes[field]) for field in ("ctk", "python") if field in self.axes}
+
+    def attempt(self, where: Where, read: Callable[..., T], *arguments: object) -> T | None:
         """What `read` gives, or None with its complaint recorded."""
         try:
             return read(*arguments)
         except BadValue as error:
-            self.source.error(where, *error.args)
+            self.source.error(where, error.message, error.help)
             return None
 
     def sound_axis(self, name: str, matrix: Matrix) -> bool:
@@ -119,15 +103,18 @@ class Vocabulary:
                 values = self.read(field, raw, (*where, field))
                 read[field] = values if len(self.source.errors) == before else []
             else:
-                known = [*FIELDS, *self.custom, *(ENTRY_KEYS if where[0] == "tiers" else ())]
-                way_out = (
-                    suggest(field, known)
-                    if near_miss(field, known)
-                    else "declare it under `custom`, or use one of: " + some(known, 20)
-                )
-                self.source.error((*where, field), f"unknown key '{field}'", way_out, key=True)
+                self.unknown_field(field, where)
                 read[field] = []
         return read
+
+    def unknown_field(self, field: str, where: Where) -> None:
+        known = [*FIELDS, *self.custom]
+        if where[0] == "tiers":
+            known += ENTRY_KEYS
+        way_out = f"declare it under `custom`, or use one of: {some(known, 20)}"
+        if near_miss(field, known):
+            way_out = suggest(field, known)
+        self.source.error((*where, field), f"unknown key '{field}'", way_out, key=True)
 
     def read(self, field: str, raw: list[str], where: Where) -> list[str]:
         if len(raw) == 1 and (field, raw[0]) in self.seen:
@@ -147,107 +134,20 @@ class Vocabulary:
             raise BadValue(f"`all` stands for the values of `axes.{field}`, and there are none", "list the values")
         return self.axes[field]
 
-    def value(self, field: str, raw: str) -> str:
-        if field in self.custom:
-            if raw not in self.custom[field]:
-                raise BadValue(f"'{raw}' is not a declared value of {field}", suggest(raw, self.custom[field]))
-            return raw
-        value = spelling(field, raw)
-        if field in ("ctk", "python") and value in ("oldest", "newest"):
-            return self.extreme(field, value)
-        if field in CHOICES:
-            return self.one_of(field, value, CHOICES[field])
-        read: Callable[[str], str] = getattr(self, field)
-        return read(value)
-
-    def extreme(self, field: str, which: str) -> str:
-        values = [value for value in self.axes.get(field, []) if value != "none"]
-        values = [value for value in values if not value.endswith("t")] or ([] if values else self.axes.get(field, []))
-        if not values:
-            raise BadValue(
-                f"the {which} {field} is picked from `axes.{field}`, which has none"
-                + " with the GIL" * (field in self.axes),
-                f"list it there, or give the row a `{field}`",
-            )
-        return (min if which == "oldest" else max)(values, key=numbers)
-
-    def one_of(self, field: str, value: str, known: tuple[str, ...], way_out: str = "") -> str:
-        if value not in known:
-            raise BadValue(f"unknown {field} '{value}'", suggest(value, known) + way_out)
-        return value
-
-    def gpu(self, value: str) -> str:
-        if value in ("any", "none") or value in self.catalog.gpus:
-            return value
-        if longer := [
-            name for name in self.catalog.gpus if re.fullmatch(f"{name}([0-9]{{2,3}}gb?|sxm.*|pcie.*)", value)
-        ]:
-            raise BadValue(
-                f"unknown gpu '{value}'",
-                f"did you mean '{max(longer, key=len)}'? A row does not name the memory or the form",
-            )
-        addition = f"\nA new GPU is one line: catalog: {{gpus: {{{value}: {{cc: ITS_COMPUTE_CAPABILITY}}}}}}"
-        return self.one_of("gpu", value, ("any", "none", *self.catalog.gpus), addition)
-
-    def gpus(self, value: str) -> str:
-        if not re.fullmatch("[1-9][0-9]{0,2}", value):
-            raise BadValue(f"'{value}' is not a number of GPUs", "write 1 or more; a CPU row has `gpu: none`")
-        return value
-
-    def python(self, value: str) -> str:
-        if not re.fullmatch(r"3\.[1-9]?[0-9]t?", value):
-            raise BadValue(f"'{value}' is not a Python", "write its minor, such as 3.12 or 3.14t")
-        if numbers(value) < ((3, 13) if value.endswith("t") else (3, 8)):
-            way_out = (
-                "free-threaded builds start with 3.13t"
-                if value.endswith("t")
-                else "did you mean 3.10?"
-                if value == "3.1"
-                else "use 3.8 or newer"
-            )
-            raise BadValue(f"Python {value} cannot be tested", way_out)
-        return value
-
     def ctk(self, value: str) -> str:
-        if value != "none" and not re.fullmatch(r"[0-9]{1,3}(\.[0-9]{1,3}){1,2}", value):
-            raise BadValue(
-                f"'{value}' is not a toolkit", suggest(value, ["oldest", "newest", "none", *self.catalog.toolkits])
-            )
-        if value != "none" and minor(value) not in (*self.catalog.toolkits, *self.catalog.unreleased):
-            lines = f"catalog:\n  toolkits:\n    {minor(value)}: {{}}  # add `driver: BRANCH` once that is known"
-            first, *_, last = self.catalog.toolkits
-            learn = "run `cimatrix update` to learn of new toolkits and their pins, or " * (
-                numbers(value) > numbers(last)
-            )
-            raise BadValue(
-                f"CUDA {minor(value)} is not in the catalog, which runs from {first} to {last}", f"{learn}add:\n{lines}"
-            )
-        return value
+        if super().ctk(value) == NONE or minor(value) in (*self.catalog.toolkits, *self.catalog.unreleased):
+            return value
+        first, *_, last = self.catalog.toolkits
+        way_out = f"add:\ncatalog:\n  toolkits:\n    {minor(value)}: {{}}  # add `driver: BRANCH` once that is known"
+        if last < value:
+            way_out = f"run `cimatrix update` to learn of new toolkits and their pins, or {way_out}"
+        raise BadValue(f"CUDA {minor(value)} is not in the catalog, which runs from {first} to {last}", way_out)
 
     def jetpack(self, value: str) -> str:
-        if not re.fullmatch(r"[0-9]{1,3}(\.[0-9]{1,3}){1,2}", value) or minor(value) not in self.catalog.jetpacks:
-            raise BadValue(
-                f"unknown JetPack '{value}'",
-                f"use one of {some(self.catalog.jetpacks, 20)}, or add it under `catalog.jetpacks`",
-            )
+        if not RELEASE.fullmatch(value) or minor(value) not in self.catalog.jetpacks:
+            way_out = f"use one of {some(self.catalog.jetpacks, 20)}, or add it under `catalog.jetpacks`"
+            raise BadValue(f"unknown JetPack '{value}'", way_out)
         return value
 
-    def driver(self, value: str) -> str:
-        return (
-            self.driver_number(value)
-            if value[:1].isdigit()
-            else self.one_of("driver", value, tuple(dict.fromkeys((*DRIVER_NAMES, *self.fleet))))
-        )
-
-    def driver_number(self, value: str) -> str:
-        if not re.fullmatch(r"[0-9]{3,4}(\.[0-9]{1,3}){0,2}", value):
-            raise BadValue(f"'{value}' is not a driver", "write a branch such as 580, or a version such as 580.65.06")
-        branch = self.catalog.hardware.branch_of(value) if "." in value else self.catalog.branch_named(value)
-        if branch is None or branch not in self.catalog.drivers:
-            nearest = min(self.catalog.drivers, key=lambda known: abs(int(known) - numbers(value)[0]))
-            addition = f"catalog: {{drivers: {{{branch or value}: {{cuda: ITS_API_VERSION}}}}}}"
-            raise BadValue(
-                f"driver {value} is of no known branch",
-                f"the nearest is {nearest}; for a new one, run `cimatrix update` or add:\n{addition}",
-            )
-        return value if "." in value else branch
+    def branch(self, number: str) -> str | None:
+        return super().branch(number) if "." in number else self.catalog.branch_named(number)

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from ...config.writer import key_order, ordered
 from ...runtime.plan.row import Row
+from ...runtime.plan.vocabulary import BadValue
 from ...runtime.report.document import Block, Heading, Table
 from ...runtime.report.errors import count
 from ..planner import Planned
 from ..resolver import Label, Obstacle, Undecided
-from ..values import BadValue
 from .product import Product, claim
 from .space import UNSET, TooHard
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
 
 from ...runtime.plan.versions import minor
+from ...runtime.plan.vocabulary import BadValue
 from ...runtime.report.errors import suggest
 from ..resolver import Obstacle
-from ..values import BadValue
 from .solver import Group
 from .space import UNSET, Conflict, Point, Space
 

@@ -10,11 +10,11 @@ from ...config import model
 from ...config.writer import Written, key_order
 from ...runtime.plan.fields import FIELDS, flag
 from ...runtime.plan.row import Row
+from ...runtime.plan.vocabulary import BadValue
 from ...runtime.report.errors import BadInput, Diagnostic
 from ..entries import Expansion
 from ..planner import Planned
 from ..resolver import Label, Obstacle, Resolved, Undecided
-from ..values import BadValue
 from .product import Product
 from .solver import Group, priced, solve
 from .space import Point, TooHard
@@ -95,7 +95,7 @@ def shrink(planned: Planned, tier: str, cover: Sequence[object]) -> Shrunk:
         cost = priced((row.cost for row in required), lambda point: known.row(point).cost)
         solution = solve(product.space, groups, start=known.points, cost=cost)
     except BadValue as error:
-        raise BadInput(Diagnostic(error.args[0], help=error.args[1])) from None
+        raise BadInput(Diagnostic(error.message, help=error.help)) from None
     except TooHard:
         raise BadInput(Diagnostic("the tier has too many combinations to search", help="use smaller groups")) from None
     return Shrunk(before, [*map(known.row, solution.points), *optional])

@@ -89,7 +89,8 @@ class Plan(NamedTuple):
     pins: dict[str, dict[str, str]]  # by toolkit minor or major: package to range
     components: list[str]  # the packages that are toolkit wheels
     hardware: Hardware
-    rows: list[Row]
+    declared: dict[str, list[str]] = {}  # what a filter may name, where the rows do not show it
+    rows: list[Row] = []
 
     @property
     def rules(self) -> list[Rule]:

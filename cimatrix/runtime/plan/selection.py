@@ -14,19 +14,19 @@ from .facts import Facts
 from .model import Forks, Plan
 from .row import Row
 from .rules import decide
-from .versions import numbers
+from .vocabulary import DRIVER_NAMES, BadValue, Vocabulary, extremes
 
 HOSTED = re.compile(r"(ubuntu-(latest|slim|\d\d\.\d\d)|windows-(latest|20\d\d|11))(-arm)?")
 
 
-def select(plan: Plan, tier: str | None, where: Iterable[str]) -> list[Row]:
+def select(plan: Plan, tier: str | None, where: list[str]) -> list[Row]:
     rows = filtered(plan, plan.tier(tier), where)
     if not rows:
         raise BadInput(Diagnostic(f"no row matches {' '.join(where)}", help="`cimatrix show` lists the rows"))
     return rows
 
 
-def to_start(plan: Plan, tier: str, where: Iterable[str], forks: Forks | None) -> list[Row]:
+def to_start(plan: Plan, tier: str, where: list[str], forks: Forks | None) -> list[Row]:
     rows = select(plan, tier, where)
     if sum(bool(rule.env) for rule in plan.hotfixes) > 1:
         for row in rows:
@@ -36,38 +36,56 @@ def to_start(plan: Plan, tier: str, where: Iterable[str], forks: Forks | None) -
     return [row for row in rows if row.id not in held]
 
 
-def filtered(plan: Plan, rows: list[Row], where: Iterable[str]) -> list[Row]:
+def filtered(plan: Plan, rows: list[Row], where: list[str]) -> list[Row]:
+    if not where:
+        return rows
     keeps = matches(plan, where)
-    return [row for row in rows if keeps(row.facts().with_key("id", row.id))] if where else rows
+    return [row for row in rows if keeps(row.facts().with_key("id", row.id))]
 
 
 def matches(plan: Plan, where: Iterable[str]) -> Callable[[Facts], bool]:
     """Every filter must hold, but plain values of one key are alternatives."""
+    known = shown_by_rows(plan) | plan.declared
+    words = Vocabulary(plan.hardware, known, {axis: known[axis] for axis in plan.custom}, known["driver"])
     groups: dict[tuple[str, str], list[str]] = {}
-    for key, wanted in (_parse(plan, item) for item in where):
-        groups.setdefault((key, wanted if wanted.startswith(("<", ">", "!")) else ""), []).append(wanted)
-    return lambda facts: all(
-        any(value.lower() in facts.text("id") for value in values)
-        if key == "id"
-        else conditions.holds([{key: values}], facts)
-        for (key, _), values in groups.items()
-    )
+    for item in where:
+        key, wanted = _read_filter(words, item)
+        on_its_own = wanted if wanted.startswith(("<", ">", "!")) else ""
+        groups.setdefault((key, on_its_own), []).append(wanted)
+    return lambda facts: all(_holds(key, values, facts) for (key, _), values in groups.items())
 
 
-def _parse(plan: Plan, item: str) -> tuple[str, str]:
+def shown_by_rows(plan: Plan) -> dict[str, list[str]]:
+    """The oldest and newest toolkit and Python, the fleet's names for drivers, and each custom axis's values."""
+    held = {row.fields for row in plan.rows}
+    chosen = [fields.texts() for fields in held if not fields.jetpack]  # a Jetson's come with its JetPack
+    shown = {field: extremes(sorted(texts[field] for texts in chosen)) for field in ("ctk", "python")}
+    shown["driver"] = sorted({fields.driver for fields in held if fields.driver[:1].isalpha()} - set(DRIVER_NAMES))
+    for axis in plan.custom:
+        shown[axis] = sorted({value for fields in held for name, value in fields.custom if name == axis})
+    return shown
+
+
+def _holds(key: str, values: list[str], facts: Facts) -> bool:
+    if key == "id":
+        return any(part in facts.text("id") for part in values)
+    return bool(conditions.holds([{key: values}], facts))
+
+
+def _read_filter(words: Vocabulary, item: str) -> tuple[str, str]:
     found = re.fullmatch(r"([\w-]+)(?:=|(?=[<>!]))(.+)", item, re.DOTALL)
     if not found:
         raise BadInput(Diagnostic(f"'{item}' is not a filter", help="write KEY=VALUE, such as gpu=l4 or 'ctk=>=13'"))
-    key, wanted = found.groups()
-    keys = [name for name in ("id", *conditions.KEYS, *plan.custom) if name != "packages"]
+    key, raw = found.groups()
+    keys = [name for name in ("id", *conditions.KEYS, *words.custom) if name != "packages"]
     if key not in keys:
         raise BadInput(Diagnostic(f"rows have no key '{key}'", help=suggest(key, keys)))
-    if key in plan.custom and any((key, wanted) in row.fields.custom for row in plan.rows):
-        return key, conditions.EXACTLY + wanted
-    parts = [(op, conditions.spelling(key, value)) for op, value in conditions.clauses(wanted)]
-    if any(op.startswith(("<", ">")) and not numbers(value) for op, value in parts):
-        raise BadInput(Diagnostic(f"'{item}' compares with something that is not a version", help="use = or !="))
-    return key, ",".join(op + value for op, value in parts)
+    if key == "id" and raw.startswith(("<", ">", "!", "=")):
+        raise BadInput(Diagnostic(f"'{item}' compares an id", help="write id=PART"))
+    try:
+        return key, raw.lower() if key == "id" else words.wanted(key, raw)
+    except BadValue as error:
+        raise BadInput(Diagnostic(f"in the filter '{item}': {error.message}", help=error.help)) from None
 
 
 def held_back(plan: Plan, rows: list[Row], forks: Forks | None) -> set[str]:
