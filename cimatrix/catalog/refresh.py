@@ -47,7 +47,8 @@ def refresh(catalog: Catalog, index: str, manifests_at: str, timeout: float) -> 
 
 
 def _session() -> requests.Session:
-    session, passing = requests.Session(), (429, 500, 502, 503, 504)
+    session = requests.Session()
+    passing = (429, 500, 502, 503, 504)
     retry = Retry(total=2, backoff_factor=0.3, status_forcelist=passing, respect_retry_after_header=False)
     for scheme in ("http://", "https://"):
         session.mount(scheme, HTTPAdapter(max_retries=retry))

@@ -67,7 +67,8 @@ def shared_runners(lint: Linter) -> Iterator[Diagnostic]:
 
 
 def literal_text(lint: Linter) -> Iterator[Diagnostic]:
-    plan, known = lint.plan, lint.settings.placeholders
+    plan = lint.plan
+    known = lint.settings.placeholders
     for where, command in lint.commands:
         if "${{" in command.run or (set(names_in(command.run)).intersection(known) and "python -c" not in command.run):
             message = "a command takes no placeholder and no GitHub expression"

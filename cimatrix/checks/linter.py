@@ -1,6 +1,6 @@
 """What every finding looks at, and how it names its place."""
 
-from ..config.reader import Where
+from ..config.nodes import Where
 from ..planning.planner import Planned
 from ..runtime.plan.conditions import Condition, applies
 from ..runtime.plan.fields import ANY

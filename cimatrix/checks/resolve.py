@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..planning.planner import Planned
 from ..project import pyproject
-from ..project.installs import Request
+from ..project.installs import Requirements
 from ..runtime.plan import rules
 from ..runtime.plan.fields import NONE, Arch, EnvironmentKind, System
 from ..runtime.plan.model import Plan
@@ -37,7 +37,7 @@ def findings(planned: Planned, rows: list[Row], root: Path, requirements: list[s
             cases.setdefault(_case(plan, row, root, requirements), []).append(row)
     hits += [(_unfollowed(case.unread), group) for case, group in cases.items() if case.unread]
     with ThreadPoolExecutor(8) as pool:
-        found = pool.map(_Resolver(root, plan).diagnose, cases, [group[0] for group in cases.values()])
+        found = pool.map(_Diagnoser(root, plan).diagnose, cases, [group[0] for group in cases.values()])
         hits += [(finding, group) for finding, group in zip(found, cases.values(), strict=True) if finding]
     merged: dict[Diagnostic, tuple[Diagnostic, list[Row]]] = {}
     for finding, group in hits:
@@ -62,7 +62,7 @@ _SYSTEM_SITE = _unchecked(
 
 
 def _case(plan: Plan, row: Row, root: Path, requirements: list[str]) -> Case:
-    request = Request(root)
+    request = Requirements(root)
     if requirements:
         request.lines += plan.filled({text: text for text in requirements}, row.facts(), row).values()
     else:
@@ -80,8 +80,9 @@ def _case(plan: Plan, row: Row, root: Path, requirements: list[str]) -> Case:
     )
 
 
-def _add_install(request: Request, plan: Plan, row: Row) -> None:
-    root, facts = request.root, row.facts()
+def _add_install(request: Requirements, plan: Plan, row: Row) -> None:
+    root = request.root
+    facts = row.facts()
     decision = rules.decide(plan, row, facts, [])
     for command in plan.install:
         if command.applies(facts) is not False:
@@ -96,9 +97,10 @@ def _add_install(request: Request, plan: Plan, row: Row) -> None:
             raise BadInput(Diagnostic(message, help="name requirements on the command line"))
 
 
-class _Resolver:
+class _Diagnoser:
     def __init__(self, root: Path, plan: Plan) -> None:
-        self.uv, self.components = Uv(root), set(plan.components)
+        self.uv = Uv(root)
+        self.components = set(plan.components)
 
     def works(self, case: Case, answer: Answer) -> bool:
         return answer.packages is not None and (not case.wheels or bool(answer.packages.keys() & self.components))
@@ -106,7 +108,8 @@ class _Resolver:
     def diagnose(self, case: Case, row: Row) -> Diagnostic | None:
         answer = self.uv.solve(case, list(case.pins))
         if answer.packages is None and not answer.conflict:
-            message, way_out = "uv could not resolve, so nothing is known", "check the names, the network and the index"
+            message = "uv could not resolve, so nothing is known"
+            way_out = "check the names, the network and the index"
             return Diagnostic(message, None, _short(answer.said), way_out, code="resolve-failed")
         if not self.works(case, answer):
             return self.explain(case, answer, minor(row.fields.ctk or NONE))
@@ -117,15 +120,18 @@ class _Resolver:
 
     def explain(self, case: Case, answer: Answer, ctk: str) -> Diagnostic:
         if answer.packages is None:
-            code, message = "resolve-conflict", f"the requirements do not resolve for CUDA {ctk}"
+            code = "resolve-conflict"
+            message = f"the requirements do not resolve for CUDA {ctk}"
             way_out = "no pin of the toolkit's minor is to blame: mend the requirements, or exclude these rows"
         else:
-            code, message = "no-toolkit-wheel", f"CUDA {ctk} wheels rows would get no toolkit wheel"
+            code = "no-toolkit-wheel"
+            message = f"CUDA {ctk} wheels rows would get no toolkit wheel"
             way_out = "install an extra that brings them, or use `toolkit: system`"
         detail = f"Resolved: {some(case.lines, 8) or 'nothing'}\n{_short(answer.said)}"
         culprits, relaxed = self.culprits(case)
         if culprits:
-            detail, way_out = "\n".join(_cause(case, answer, culprits, relaxed)), _mend(ctk, culprits, relaxed)
+            detail = "\n".join(_cause(case, answer, culprits, relaxed))
+            way_out = _mend(ctk, culprits, relaxed)
         return Diagnostic(message, None, detail, way_out, code=code)
 
     def culprits(self, case: Case) -> tuple[Pins, dict[str, str]]:
@@ -134,7 +140,8 @@ class _Resolver:
         free = self.uv.solve(case, held)
         if not self.works(case, free):
             return [], {}
-        culprits, packages = [pin for pin in case.pins if pin not in held], free.packages or {}
+        culprits = [pin for pin in case.pins if pin not in held]
+        packages = free.packages or {}
         for pin in sorted(broken(culprits, packages), key=lambda pin: pin[0] != "cuda-toolkit"):
             trial = self.uv.solve(case, [*held, pin])
             if self.works(case, trial):

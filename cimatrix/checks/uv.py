@@ -43,7 +43,8 @@ class Answer(NamedTuple):
 
 class Uv:
     def __init__(self, root: Path) -> None:
-        self.root, self.uv = root, find_uv() or "uv"
+        self.root = root
+        self.uv = find_uv() or "uv"
         self.env = {"UV_PYTHON_DOWNLOADS": "never", "NO_COLOR": "1", "UV_NO_WRAP": "1"} | {
             name: value for name, value in os.environ.items() if name not in ("UV_PYTHON", "UV_PYTHON_DOWNLOADS")
         }

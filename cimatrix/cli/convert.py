@@ -15,8 +15,10 @@ from ..runtime.report.output import say
 
 
 def convert(args: Namespace) -> int:
-    source, layers = Source.read(Path(args.source)), built_in()
-    found, catalog = formats.choose(source, args.job), Catalog(layers)
+    source = Source.read(Path(args.source))
+    layers = built_in()
+    found = formats.choose(source, args.job)
+    catalog = Catalog(layers)
     trial = Trial(catalog)
     imported = compose.compose(
         found, Translator(found, list(catalog.gpus), is_reserved), trial.judge, Path(args.source).name

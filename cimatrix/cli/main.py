@@ -20,7 +20,7 @@ def _dispatch(argv: Sequence[str]) -> int:
         args = parse(argv)
     except SystemExit as end:  # argparse has printed its help or its complaint
         return int(end.code or 0)
-    module, name = args.handler.split(".")
+    module, name = args.handler.rsplit(".", 1)
     return int(getattr(importlib.import_module(f"{__package__}.{module}"), name)(args))
 
 

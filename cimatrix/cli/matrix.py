@@ -60,7 +60,8 @@ def planned(home: Home) -> "Planned":
     from ..config.reader import Source
     from ..planning.planner import make_plan
 
-    source, inputs = Source.read(home.file), [home.file, home.learned]
+    source = Source.read(home.file)
+    inputs = [home.file, home.learned]
     paths = [(file.absolute().parent.resolve() / file.name).relative_to(home.root).as_posix() for file in inputs]
     return make_plan(source, catalog_layers(home), paths, store.digest_of_inputs(inputs))
 

@@ -156,7 +156,8 @@ def _coverage(home: matrix.Home, args: Namespace) -> int:
     from ..planning.cover import coverage
 
     planned = matrix.planned(home)
-    plan, surveyor = planned.plan, coverage.Surveyor(planned)
+    plan = planned.plan
+    surveyor = coverage.Surveyor(planned)
     found = [
         surveyor.coverage(tier, filtered(plan, plan.tier(tier), args.where))
         for tier in ([args.tier] if args.tier else plan.tiers)

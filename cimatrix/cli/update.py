@@ -15,7 +15,8 @@ _NEW_FILE = json.dumps({"sources": ["`cimatrix update`: the cuda-toolkit wheels,
 
 def update(args: Namespace) -> int:
     home = None if args.built_in else matrix.find(args.file)
-    file, catalog = home.learned if home else facts.RELEASES, facts.Catalog(matrix.catalog_layers(home))
+    file = home.learned if home else facts.RELEASES
+    catalog = facts.Catalog(matrix.catalog_layers(home))
     index = args.index_url or index_url(home.root if home else None, os.environ)
     news = refresh.refresh(catalog, index, args.manifests_url or manifests.ADDRESS, args.timeout)
     if news.changes:

@@ -7,21 +7,21 @@ from .types import Branch, Many, Minor, Model, Name, NoExpression, Package, Read
 _MAY_BE_BARE = Read(lambda value: {} if value is None else value, lambda schema: {"anyOf": [{"type": "null"}, schema]})
 
 
-class Toolkit(Model):
+class ToolkitPatch(Model):
     driver: Branch = doc("The driver branch that came with it.", "")
     releases: Many[Text] = doc("Its releases on the package index.", [])
     pins: dict[Package, tuple[Version, Version]] = doc("Each component's lowest and highest pin.", {})
     no_wheels: Many[Literal["amd64", "arm64"]] = doc("Architectures that have no wheels.", [])
 
 
-class Driver(Model):
+class DriverPatch(Model):
     cuda: Minor = doc("Its API version.", "")
     end_of_life: Text = doc("The month in which support ends, as 2028-06.", "")
     windows: tuple[Branch, Branch] | None = doc("Its lowest and highest Windows number.")
     compat: Many[Minor] = doc("The forward-compatibility packages that run on it.", [])
 
 
-class Gpu(Model):
+class GpuPatch(Model):
     label: NoExpression = doc("Its name in messages.", "")
     cc: Minor = doc("Its compute capability.", "")
     arch: Literal["amd64", "arm64"] | None = doc("Its host's architecture, if it has only one.")
@@ -34,7 +34,7 @@ class Gpu(Model):
     by_cc: bool = doc("Recognise it by its compute capability, not by its name.", False)
 
 
-class Jetpack(Model):
+class JetpackPatch(Model):
     l4t: dict[Version, Version] = doc("Jetson Linux release to JetPack release.", {})
     ctk: Minor = doc("The toolkit that it comes with.", "")
     upgrades: Many[Minor] = doc("The toolkits that an upgrade package brings.", [])
@@ -45,7 +45,7 @@ class Jetpack(Model):
 
 class CatalogPatch(Model):
     sources: Many[Text] = doc("Where these facts come from.", [])
-    toolkits: dict[Minor, Annotated[Toolkit, _MAY_BE_BARE]] = doc("Toolkit minors.", {})
-    drivers: dict[Branch, Driver] = doc("Driver branches.", {})
-    gpus: dict[Name, Gpu] = doc("GPUs, named by words of the name that the driver reports.", {})
-    jetpacks: dict[Minor, Jetpack] = doc("JetPack minors.", {})
+    toolkits: dict[Minor, Annotated[ToolkitPatch, _MAY_BE_BARE]] = doc("Toolkit minors.", {})
+    drivers: dict[Branch, DriverPatch] = doc("Driver branches.", {})
+    gpus: dict[Name, GpuPatch] = doc("GPUs, named by words of the name that the driver reports.", {})
+    jetpacks: dict[Minor, JetpackPatch] = doc("JetPack minors.", {})

@@ -1,6 +1,6 @@
 """`matrix.yml` as types. The descriptions are what an editor shows."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
@@ -48,8 +48,11 @@ class Defaults(WrittenFields):
 
 class Entry(Defaults):
     name: Name = doc("A label that ends the row's id.", "")
-    cover: Annotated[list[Any], Read(lambda value: value if isinstance(value, list) else [value], lambda _: {})] = doc(
-        "Keep the fewest rows that hold `each` value, all `pairs`, or every combination within each listed group.", []
+    cover: Annotated[list[object], Read(lambda value: value if isinstance(value, list) else [value], lambda _: {})] = (
+        doc(
+            "Keep the fewest rows that hold `each` value, all `pairs`, or every combination within each listed group.",
+            [],
+        )
     )
     budget: Annotated[int, Field(gt=0)] | None = doc("The most rows that this entry may add.")
 
@@ -57,7 +60,7 @@ class Entry(Defaults):
 class Tier(Model):
     rows: Many[Entry] = doc("Each entry is a row, or with lists and `all` their product.", [])
     extends: Many[Text] = doc("Tiers whose rows this one has too.", [])
-    on: Any = doc("Triggers, in GitHub's syntax; false renders no workflow for this tier.")
+    on: object = doc("Triggers, in GitHub's syntax; false renders no workflow for this tier.")
 
 
 class CustomAxis(Model):
@@ -65,7 +68,7 @@ class CustomAxis(Model):
     package: Package = doc("A package that is pinned to the row's value, and verified.", "")
 
 
-class Container(Model):
+class WrittenContainer(Model):
     image: Words = Field(description="The image; takes placeholders.")
     options: Text = doc("Options for docker create, such as --gpus all.", "")
     env: Env = doc("The container's variables; may hold GitHub expressions.", {})
@@ -84,7 +87,9 @@ class Runner(Model):
     runs_on: Annotated[RunsOn, short_for("labels", (str, list), {"type": ["string", "array"]})] = Field(
         description="A label, a list of labels, or a group with labels."
     )
-    container: Annotated[Container, short_for("image", str, {"type": "string"})] | None = doc("The job's container.")
+    container: Annotated[WrittenContainer, short_for("image", str, {"type": "string"})] | None = doc(
+        "The job's container."
+    )
     cost: Annotated[float, Field(ge=0, le=1e9)] = doc("What a job costs, relative to other runners.", 1)
     driver: Text = doc("The driver that the machine has.", "")
     environment: Literal["fresh", "system-site"] | None = doc("system-site keeps the system's Python and its packages.")
@@ -100,28 +105,28 @@ class Conditional(Model):
     unless: Condition = doc("Takes rows away again.", [])
 
 
-class Command(Conditional):
+class WrittenCommand(Conditional):
     run: Words = Field(description="A bash script.")
     env: Env = doc("Variables for this command alone.", {})
 
 
-Runnable = Annotated[Command, short_for("run", str, {"type": ["string", "boolean"]})]
+Runnable = Annotated[WrittenCommand, short_for("run", str, {"type": ["string", "boolean"]})]
 
 
-class Rule(Conditional):
+class WrittenRule(Conditional):
     reason: Words = Field(description="Why the rule exists. Each run prints it.")
     issue: Text = doc("A link to follow up.", "")
     until: Date = doc("After this date `check` reports the rule. It still applies.", "")
 
 
-class Skip(Rule):
+class Skip(WrittenRule):
     tests: Many[Words] = doc("Paths from the repository's root, node ids or globs.", [])
     markers: Many[Words] = doc("Names of pytest markers.", [])
     expect: Literal["skip", "fail"] = doc("fail runs the tests, and requires that they fail.", "skip")
     raises: Many[Annotated[str, matching(r"\w+(\.\w+)*", "an exception's name")]] = doc("The exception to expect.", [])
 
 
-class Hotfix(Rule):
+class Hotfix(WrittenRule):
     env: Env = doc("Variables to set.", {})
     append: Env = doc("Text to add to variables such as CPPFLAGS.", {})
     constraints: Many[Words] = doc("Pins that replace the row's own for that package, or add one.", [])
@@ -138,8 +143,8 @@ Action = Annotated[
 
 class Workflow(Model):
     action: Action = doc("The cimatrix action to use, in place of a copy: owner/repo@COMMIT.", "")
-    before: Many[dict[str, Any]] = doc("GitHub steps ahead of the host check, each with an optional `when`.", [])
-    after: Many[dict[str, Any]] = doc("GitHub steps after the row, each with an optional `when`.", [])
+    before: Many[dict[str, object]] = doc("GitHub steps ahead of the host check, each with an optional `when`.", [])
+    after: Many[dict[str, object]] = doc("GitHub steps after the row, each with an optional `when`.", [])
     timeout_minutes: Annotated[int, Field(gt=0, le=7200)] = doc("The limit for a row's job.", 60)
     max_parallel: Annotated[int, Field(gt=0, le=256)] | None = doc("The most rows of one job that run at once.")
     forks: Literal["deny", "allow"] = doc("Whether a fork's pull request starts self-hosted rows.", "deny")
@@ -152,15 +157,12 @@ class Gate(Model):
     allow: dict[Words, Words] = doc("Tests that may run nowhere, each with its reason.", {})
 
 
-def _known_format(value: Any) -> Any:
-    if isinstance(value, str) and value not in (str(FORMAT), f"{FORMAT}.0"):
-        newer = value.isascii() and value.isdigit() and len(value) < 9 and int(value) > FORMAT
-        raise ValueError(
-            f"format version {value} is newer than this cimatrix: upgrade cimatrix"
-            if newer
-            else f"'{value}' is not a format version: write {FORMAT}"
-        )
-    return value
+def _known_format(value: object) -> object:
+    if not isinstance(value, str) or value in (str(FORMAT), f"{FORMAT}.0"):
+        return value
+    if value.isascii() and value.isdigit() and len(value) < 9 and int(value) > FORMAT:
+        raise ValueError(f"format version {value} is newer than this cimatrix: upgrade cimatrix")
+    raise ValueError(f"'{value}' is not a format version: write {FORMAT}")
 
 
 class Matrix(Model):
@@ -201,4 +203,4 @@ class Matrix(Model):
         ),
     ] = Field({}, description="Settings of the rendered workflow; false renders none.", validate_default=True)
     gate: Gate = Field({}, description="Settings of the gate.", validate_default=True)
-    catalog: dict[str, Any] = doc("Additions to and corrections of the built-in facts.", {})
+    catalog: dict[str, object] = doc("Additions to and corrections of the built-in facts.", {})

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
-from pydantic_core import core_schema
+from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler, GetJsonSchemaHandler
+from pydantic.json_schema import JsonSchemaValue
+from pydantic_core import CoreSchema, core_schema
 
 T = TypeVar("T")
-JsonSchema = dict[str, Any]
 _SCALAR = {"type": ["string", "number", "boolean"]}
 
 
@@ -20,25 +20,28 @@ class Model(BaseModel):
 class Read:
     """Prepares what was typed for the annotated type, and tells an editor what may be typed."""
 
-    def __init__(self, prepare: Callable[[Any], Any] | None, describe: Callable[[JsonSchema], JsonSchema]) -> None:
-        self.prepare, self.describe = prepare, describe
+    def __init__(
+        self, prepare: Callable[[object], object] | None, describe: Callable[[JsonSchemaValue], JsonSchemaValue]
+    ) -> None:
+        self.prepare = prepare
+        self.describe = describe
 
-    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+    def __get_pydantic_core_schema__(self, source: type, handler: GetCoreSchemaHandler) -> CoreSchema:
         schema = handler(source)
         return core_schema.no_info_before_validator_function(self.prepare, schema) if self.prepare else schema
 
-    def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> JsonSchema:
+    def __get_pydantic_json_schema__(self, schema: CoreSchema, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
         return self.describe(handler(schema))
 
 
-def doc(text: str, default: Any = None) -> Any:
+def doc(text: str, default: object = None) -> Any:
     if default in ([], {}):  # a plain default would be deep-copied for every row
         return Field(default_factory=type(default), description=text)
     return Field(default, description=text)
 
 
 def matching(pattern: str, what: str) -> Read:
-    def check(value: Any) -> Any:
+    def check(value: object) -> object:
         if isinstance(value, str) and not re.fullmatch(pattern, value, re.DOTALL):
             raise ValueError(f"'{value}' is not {what}")
         return value
@@ -46,7 +49,7 @@ def matching(pattern: str, what: str) -> Read:
     return Read(check, lambda _: dict(_SCALAR))
 
 
-def short_for(key: str, kind: type | tuple[type, ...], schema: JsonSchema) -> Read:
+def short_for(key: str, kind: type | tuple[type, ...], schema: JsonSchemaValue) -> Read:
     """Lets a value of this kind stand for a mapping that has only `key`."""
     return Read(
         lambda value: {key: value} if isinstance(value, kind) else value, lambda full: {"anyOf": [schema, full]}
@@ -58,10 +61,11 @@ Words = Annotated[str, matching(r".*\S.*", "allowed to be blank")]
 Name = Annotated[
     str, matching(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,59}", "a name: use up to 60 letters, digits, '.', '_' and '-'")
 ]
+VARIABLE = r"(?!CIMATRIX_)[A-Za-z_][A-Za-z0-9_]*"
 Variable = Annotated[
     str,
     matching(
-        r"(?!CIMATRIX_)[A-Za-z_][A-Za-z0-9_]*",
+        VARIABLE,
         "a variable that can be set: use letters, digits and '_', and not CIMATRIX_ first",
     ),
 ]
@@ -78,4 +82,4 @@ Many = Annotated[
         lambda value: value if isinstance(value, list) else [value], lambda schema: {"anyOf": [schema["items"], schema]}
     ),
 ]
-Condition = Many[dict[str, Any]]
+Condition = Many[dict[str, object]]  # planning reads it, since it needs the catalog

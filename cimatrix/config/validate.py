@@ -3,9 +3,11 @@
 from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
 
 from ..runtime.report.errors import near_miss, suggest
-from .reader import Map, Seq, Source, Where
+from .nodes import InMap, Map, Seq, Where, trail
+from .reader import Source
 
 M = TypeVar("M", bound=BaseModel)
 _MOST_ERRORS = 50
@@ -23,25 +25,28 @@ _EXPECTED = {
 
 
 def validate(source: Source, model: type[M], where: Where = ()) -> M:
-    data = source.trail(where)[-1][0][where[-1]] if where else source.data
+    data = trail(source.data, where)[-1].value if where else source.data
     while len(source.errors) < _MOST_ERRORS:
         try:
             return model.model_validate(data)
         except ValidationError as failure:
             # A mistyped key comes first: it is often why another one is missing.
             error = min(failure.errors(), key=lambda one: one["type"] != "extra_forbidden")
-            if not _Fault(source, model, where, dict(error)).mend():
+            if not _Fault(source, model, where, error).mend():
                 break
     source.raise_errors()
     raise AssertionError("a fault that cannot be mended has been recorded")
 
 
 class _Fault:
-    def __init__(self, source: Source, model: type[BaseModel], root: Where, error: dict[str, Any]) -> None:
-        self.source, self.model, self.error, self.kind = source, model, error, error["type"]
+    def __init__(self, source: Source, model: type[BaseModel], root: Where, error: ErrorDetails) -> None:
+        self.source = source
+        self.model = model
+        self.error = error
+        self.kind = error["type"]
         self.inner: Where = tuple(step for step in error["loc"] if step != "[key]")
         self.where = (*root, *self.inner)
-        self.steps = source.trail(self.where)[len(root) :]
+        self.steps = trail(source.data, self.where)[len(root) :]
         self.name = next((step for step in reversed(self.where) if isinstance(step, str)), "the file")
 
     def mend(self) -> bool:
@@ -53,9 +58,10 @@ class _Fault:
         if self.error["input"] is None and self.steps and self.is_section():
             return self.cut()  # a section whose items are all commented out
         message, _, way_out = self.explain().rpartition(": ")
-        self.source.error(
-            self.where, *((message, way_out) if message else (way_out, "")), key="[key]" in self.error["loc"]
-        )
+        if not message:  # there was no way out after a colon
+            message = way_out
+            way_out = ""
+        self.source.error(self.where, message, way_out, key="[key]" in self.error["loc"])
         return self.where != ("version",) and self.cut()
 
     def is_section(self) -> bool:
@@ -78,19 +84,23 @@ class _Fault:
         return f"`{self.name}` takes {expected}, not {kind}: write {expected}"
 
     def unknown_key(self) -> bool:
-        node, key = self.steps[-1]
+        slot = self.steps[-1]
+        assert isinstance(slot, InMap)
+        node, key = slot
         known = _keys(self.model, self.inner[:-1])
         close = near_miss(key, known)
         hint = "quote a command that holds a colon" if " " in key and "run" in known else suggest(key, known)
         self.source.error(self.where, f"unknown key '{key}'", hint, key=True)
         if close and close not in node:
-            node[close], node.spans[close] = node[key], node.spans[key]
+            node[close] = node[key]
+            node.spans[close] = node.spans[key]
         return self.cut()
 
     def missing(self) -> bool:
-        if self.where == ("version",):
+        if self.where == ("version",) and isinstance(self.source.data, Map):
             self.source.error((), "`version` is missing", "start the file with `version: 1`")
-            self.source.data["version"], self.source.data.spans["version"] = "1", ((0, 0, 1), (0, 0, 1))
+            self.source.data["version"] = "1"
+            self.source.data.spans["version"] = ((0, 0, 1), (0, 0, 1))
             return True
         what = f"`{self.name}`" if isinstance(self.where[-1], str) else f"a value of `{self.name}`"
         self.source.lacks(self.where, f"{what} is missing here", "add it")
@@ -99,9 +109,7 @@ class _Fault:
     def cut(self) -> bool:
         if not self.steps:
             return False
-        node, key = self.steps[-1]
-        del node[key], node.spans[key]
-        node.was_cut = True
+        self.steps[-1].cut()
         return True
 
 

@@ -3,14 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ..config.writer import Written, entries, flow, key_order, ordered
+from ..config.writer import LABELS, Written, entries, flow, key_order, ordered
 from ..runtime.plan.fields import FIELDS
 from ..runtime.report.document import one_line
 from ..runtime.report.errors import count
 from . import runners
-from .formats import Job
+from .formats import SourceRow
 from .spellings import Translated, Translator
 
 # From a row's fields and variables to its id and its architecture, or else to why it is impossible.
@@ -34,48 +34,57 @@ class Imported(NamedTuple):
 class _Collection:
     def __init__(self, judge: Judge) -> None:
         self.judge = judge
-        self.tiers: dict[str, list[dict[str, Any]]] = {}
+        self.tiers: dict[str, list[Written]] = {}
         self.left: dict[str, list[tuple[str, str]]] = {}  # by tier: the reason and the row
-        self.runners: list[tuple[dict[str, Any], runners.Runner]] = []
+        self.runners: runners.Served = []
         self.variants: dict[str, list[Translated]] = {}  # by id
         self.twice = 0
 
-    def add(self, job: Job, row: Translated) -> None:
-        tier = (
-            re.sub(r"[^A-Za-z0-9_.-]+", "-", job.tier).strip("_.-")[:60].lower().replace("pull_request", "pull-request")
-            or "rows"
-        )
+    def add(self, source: SourceRow, row: Translated) -> None:
+        tier = _tier_name(source.tier)
         id, arch, obstacle = ("", "", row.obstacle) if row.obstacle else self.judge(row.fields, row.env)
         if obstacle:
-            self.left.setdefault(tier, []).append((obstacle, one_line(flow(job.values))))
+            self.left.setdefault(tier, []).append((obstacle, one_line(flow(source.values))))
             return
-        row = row._replace(fields=row.fields | {"arch": arch})
+        entry = self.entry(id, row._replace(fields=row.fields | {"arch": arch}))
+        rows = self.tiers.setdefault(tier, [])
+        if entry in rows:
+            self.twice += 1
+        else:
+            rows.append(entry)
+        self.runners.append((entry.values, row.runner))
+
+    def entry(self, id: str, row: Translated) -> Written:
         # Rows that an id cannot tell apart, such as 12.9.0 and 12.9.1, get a name each.
         variants = self.variants.setdefault(id, [])
-        variants += [] if row in variants else [row]
-        entry = (
-            row.fields
-            | ({"name": f"variant{variants.index(row) + 1}"} if variants.index(row) else {})
-            | ({"env": row.env} if row.env else {})
-        )
-        entry |= {"optional": "true"} if row.optional else {}
-        rows = self.tiers.setdefault(tier, [])
-        self.twice += entry in rows
-        rows += [] if entry in rows else [entry]
-        self.runners.append((entry, row.runner))
+        if row not in variants:
+            variants.append(row)
+        values = dict(row.fields)
+        if row != variants[0]:
+            values["name"] = f"variant{variants.index(row) + 1}"
+        if row.optional:
+            values["optional"] = "true"
+        return Written(values, row.env)
 
 
-def compose(jobs: list[Job], translator: Translator, judge: Judge, origin: str) -> Imported:
-    found, translated = _Collection(judge), list(map(translator.translate, jobs))
+def _tier_name(written: str) -> str:
+    name = re.sub(r"[^A-Za-z0-9_.-]+", "-", written).strip("_.-")[:60]
+    return name.lower().replace("pull_request", "pull-request") or "rows"
+
+
+def compose(jobs: list[SourceRow], translator: Translator, judge: Judge, origin: str) -> Imported:
+    found = _Collection(judge)
+    translated = list(map(translator.translate, jobs))
     for job, row in zip(jobs, _with_runner_axis(translated), strict=True):
         found.add(job, row._replace(fields={"python": _PYTHON} | row.fields))
-    rows = [row for tier in found.tiers.values() for row in tier]
+    rows = [row.values for tier in found.tiers.values() for row in tier]
     lost = any(
         job.settings.get("container") and "container" not in row.runner
         for job, row in zip(jobs, translated, strict=True)
     )
     remarks = list(_remarks(found, rows, any("python" not in row.fields for row in translated)))
-    remarks += ["the job's container could not be carried over: add it under `runners`"] * lost
+    if lost:
+        remarks.append("the job's container could not be carried over: add it under `runners`")
     return Imported("\n".join(_lines(found, rows, origin)) + "\n" if rows else "", len(rows), remarks)
 
 
@@ -90,10 +99,11 @@ def _with_runner_axis(rows: list[Translated]) -> list[Translated]:
     ]
 
 
-def _remarks(found: _Collection, rows: list[dict[str, Any]], guessed_python: bool) -> Iterator[str]:
+def _remarks(found: _Collection, rows: list[dict[str, str]], guessed_python: bool) -> Iterator[str]:
     reasons = Counter(reason for left in found.left.values() for reason, _ in left)
     if reasons:
-        yield f"{count(reasons.total(), 'row')} could not be carried over" + ", and stay as comments:" * bool(rows)
+        ending = ", and stay as comments:" if rows else ""
+        yield f"{count(reasons.total(), 'row')} could not be carried over{ending}"
         yield from (f"  {number}: {reason}" for reason, number in reasons.most_common())
     if found.twice:
         yield f"{count(found.twice, 'row')} repeated an earlier one"
@@ -105,8 +115,8 @@ def _remarks(found: _Collection, rows: list[dict[str, Any]], guessed_python: boo
         yield "the source has `earliest` drivers: say under `drivers` what that is on this fleet"
 
 
-def _lines(found: _Collection, rows: list[dict[str, Any]], origin: str) -> Iterator[str]:
-    keys = key_order(key for row in rows for key in row if key not in ("name", "optional", "env"))
+def _lines(found: _Collection, rows: list[dict[str, str]], origin: str) -> Iterator[str]:
+    keys = key_order(key for row in rows for key in row if key not in LABELS)
     values = {key: ordered(row[key] for row in rows if key in row) for key in keys}
     axes = {key: values[key] for key in keys if key in ("ctk", "python") or key not in FIELDS or len(values[key]) > 1}
     defaults = _defaults(rows, keys, axes)
@@ -116,7 +126,9 @@ def _lines(found: _Collection, rows: list[dict[str, Any]], origin: str) -> Itera
         ("custom", {key: axes[key] for key in axes if key not in FIELDS}),
         ("defaults", defaults),
     ):
-        yield from ["", f"{title}:", *(f"  {key}: {flow(value)}" for key, value in section.items())] if section else []
+        if section:
+            yield f"\n{title}:"
+            yield from (f"  {key}: {flow(value)}" for key, value in section.items())
     if "earliest" in values.get("driver", []):
         yield "\n# `drivers` should say what `earliest` is on this fleet. Until it does, that is the oldest branch"
         yield "# that can run each row, and a row on any other fails. For example:"
@@ -127,7 +139,7 @@ def _lines(found: _Collection, rows: list[dict[str, Any]], origin: str) -> Itera
     yield _COMMANDS
 
 
-def _defaults(rows: list[dict[str, Any]], keys: list[str], axes: dict[str, list[str]]) -> dict[str, str]:
+def _defaults(rows: list[dict[str, str]], keys: list[str], axes: dict[str, list[str]]) -> dict[str, str]:
     """The commonest value of each field, where most rows have it and no row lacks what the default would give it."""
     defaults = {}
     for key in keys:
@@ -140,25 +152,21 @@ def _defaults(rows: list[dict[str, Any]], keys: list[str], axes: dict[str, list[
 
 
 def _tiers(found: _Collection, axes: dict[str, list[str]], unsaid: dict[str, str]) -> Iterator[str]:
-    done: dict[str, list[dict[str, Any]]] = {}
+    done: dict[str, list[Written]] = {}
     for tier, rows in found.tiers.items():
         parent = next((name for name, earlier in done.items() if all(row in rows for row in earlier)), None)
         own = [row for row in rows if parent is None or row not in done[parent]]
         done[tier] = rows
-        yield from [
-            f"  {flow(tier)}:",
-            *[f"    extends: {flow(parent or '')}"] * bool(parent),
-            *["    rows:"] * bool(own),
-        ]
-        yield from (
-            f"      - {entry}"
-            for entry in entries(
-                [Written({k: v for k, v in row.items() if k != "env"}, row.get("env", {})) for row in own], axes, unsaid
-            )
-        )
+        yield f"  {flow(tier)}:"
+        if parent:
+            yield f"    extends: {flow(parent)}"
+        if own:
+            yield "    rows:"
+        yield from (f"      - {entry}" for entry in entries(own, axes, unsaid))
         yield from _comments(found.left.get(tier, []))
     for tier in sorted(found.left.keys() - found.tiers.keys()):
-        yield from (f"  # {tier}:", *_comments(found.left[tier]))
+        yield f"  # {tier}:"
+        yield from _comments(found.left[tier])
 
 
 def _comments(left: list[tuple[str, str]]) -> Iterator[str]:

@@ -2,40 +2,39 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from ..config.nodes import Seq
 from ..config.reader import Source
 from ..runtime.report.errors import BadInput, Diagnostic, Place, some, suggest
 from . import github
+from .github import Values, mapping
 
 _SYSTEMS = ("linux", "windows", "wsl", "macos")
 _TIERS = ("pull-request", "pull_request", "nightly")
 
 
-class Job(NamedTuple):
-    """One row of the source."""
-
+class SourceRow(NamedTuple):
     tier: str
-    values: dict[str, Any]
+    values: Values
     system: str = ""  # from the section that it stands in
-    settings: dict[str, Any] = {}
+    settings: Values = {}  # of a workflow's job, with this row's values filled in
 
 
-Found = Iterator[tuple[str, Callable[[], list[Job]]]]
+Found = Iterator[tuple[str, Callable[[], list[SourceRow]]]]
 
 
 def workflow(source: Source) -> Found:
     """Any GitHub workflow."""
-    jobs = source.data.get("jobs") if isinstance(source.data, dict) else None
-    for name, job in jobs.items() if isinstance(jobs, dict) else ():
-        if isinstance(job, dict) and isinstance(job.get("strategy"), dict) and "matrix" in job["strategy"]:
-            yield name, partial(_jobs_of, source, name, job)
+    for name, job in _items(mapping(source.data).get("jobs")):
+        if "matrix" in mapping(mapping(job).get("strategy")):
+            yield name, partial(_rows_of_job, source, name, mapping(job))
 
 
-def _jobs_of(source: Source, name: str, job: dict[str, Any]) -> list[Job]:
+def _rows_of_job(source: Source, name: str, job: Values) -> list[SourceRow]:
     settings = {key: job[key] for key in ("runs-on", "container", "continue-on-error", "with") if job.get(key)}
-    rows = github.expand(source, ("jobs", name, "strategy", "matrix"), job["strategy"]["matrix"])
-    return [Job("pull-request", row, "", github.filled(settings, row)) for row in rows]
+    rows = github.expand(source, ("jobs", name, "strategy", "matrix"), mapping(job["strategy"])["matrix"])
+    return [SourceRow("pull-request", row, "", mapping(github.filled(settings, row))) for row in rows]
 
 
 def by_system(source: Source) -> Found:
@@ -62,38 +61,37 @@ def bare(source: Source) -> Found:
         yield "rows", lambda: jobs
 
 
-def _items(data: Any) -> list[tuple[str, Any]]:
-    return list(data.items()) if isinstance(data, dict) else []
+def _items(data: object) -> list[tuple[str, object]]:
+    return list(mapping(data).items())
 
 
-def _tiers(source: Source, section: Any, system: str = "") -> list[Job]:
+def _tiers(source: Source, section: object, system: str = "") -> list[SourceRow]:
     section = {"pull-request": section} if isinstance(section, list) else section
     return [
-        Job(tier, row, system)
+        SourceRow(tier, row, system)
         for tier, rows in _items(section)
         if not tier.startswith("_")
         for row in _rows(source, rows)
     ]
 
 
-def _rows(source: Source, rows: Any) -> list[dict[str, Any]]:
+def _rows(source: Source, rows: object) -> list[Values]:
     """A section such as `special_runners` sorts its rows once more, by what they say themselves."""
     if isinstance(rows, dict):
         return [row for inner in rows.values() for row in _rows(source, inner)]
-    for row, span in zip(rows, rows.spans, strict=True) if hasattr(rows, "spans") else ():
+    if not isinstance(rows, Seq):
+        return []
+    for row, span in zip(rows, rows.spans, strict=True):
         if not isinstance(row, dict):
-            source.errors.append(
-                Diagnostic(
-                    "a row is a mapping of keys to values", source.at(span), help="write it as {PY_VER: '3.12', ...}"
-                )
-            )
-    return [row for row in rows if isinstance(row, dict)] if isinstance(rows, list) else []
+            way_out = "write it as {PY_VER: '3.12', ...}"
+            source.errors.append(Diagnostic("a row is a mapping of keys to values", source.at(span), help=way_out))
+    return [mapping(row) for row in rows if isinstance(row, dict)]
 
 
 FORMATS: list[Callable[[Source], Found]] = [workflow, by_system, by_job, bare]
 
 
-def choose(source: Source, job: str | None) -> list[Job]:
+def choose(source: Source, job: str | None) -> list[SourceRow]:
     found = next(filter(None, (dict(read(source)) for read in FORMATS)), {})
     place = Place(source.name)
     if not found:

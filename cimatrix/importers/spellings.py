@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from ..config.types import VARIABLE
 from ..runtime.plan.conditions import spelling
 from ..runtime.plan.fields import FIELDS
 from ..runtime.plan.hardware import word_runs
 from ..runtime.plan.selection import HOSTED
-from .formats import Job
+from .formats import SourceRow
+from .github import Values
 from .runners import Runner, runner_of, texts
 
 _KEYS = {
@@ -53,13 +55,15 @@ class Translated(NamedTuple):
 
 
 class Translator:
-    def __init__(self, jobs: list[Job], gpus: list[str], is_reserved: Callable[[str], bool]) -> None:
-        self.gpus, self.is_reserved = gpus, is_reserved
+    def __init__(self, jobs: list[SourceRow], gpus: list[str], is_reserved: Callable[[str], bool]) -> None:
+        self.gpus = gpus
+        self.is_reserved = is_reserved
         self.names_cuda = any(_meaning(key) == "ctk" for job in jobs for key, _ in _flat(job.values))
 
-    def translate(self, job: Job) -> Translated:
+    def translate(self, job: SourceRow) -> Translated:
         fields: dict[str, str] = {}
-        env, labels = {}, {}
+        env = {}
+        labels = {}
         for key, value in _flat(job.values):
             meaning = _meaning(key)
             if key.lower().startswith("env."):
@@ -94,14 +98,10 @@ class Translator:
             found = re.fullmatch(r"(?:cp|py|python)?3\.?([0-9]+)(?:\.[0-9x]+)?(?:-cp3[0-9]+)?(t?)(?:-dev)?", value)
             return f"3.{found[1]}{found[2]}" if found else value
         if field == "ctk":
+            if value in ("cpu", "none", "false", "null", ""):
+                return "none"
             found = re.fullmatch(r"(?:cu|cuda)?[-_]?([0-9]{2})[.-]?([0-9]{1,2})(\.[0-9]+)?", value)
-            return (
-                f"{found[1]}.{found[2]}{found[3] or ''}"
-                if found
-                else "none"
-                if value in ("cpu", "none", "false", "null", "")
-                else value
-            )
+            return f"{found[1]}.{found[2]}{found[3] or ''}" if found else value
         if field == "toolkit":
             return {"1": "system", "true": "system", "0": "wheels", "false": "wheels"}.get(value, "")
         if field == "arch":
@@ -126,8 +126,9 @@ class Translator:
         labels = [re.sub(r"\b[0-9]x(?=[A-Za-z])", "", label) for label in labels]
         text = " ".join(labels)
         fields = {"os": _named(_SYSTEMS, text), "arch": _named(_ARCHES, text)}
-        fields["gpu"] = next(filter(None, map(self.gpu_in, labels)), "any" * bool({"gpu", "gpus"} & word_runs(text)))
-        fields["gpu"] = fields["gpu"] or "any" * ("--gpus" in container)
+        fields["gpu"] = next(filter(None, map(self.gpu_in, labels)), "")
+        if not fields["gpu"] and ({"gpu", "gpus"} & word_runs(text) or "--gpus" in container):
+            fields["gpu"] = "any"
         fields["gpus"] = counted[1] if counted and fields["gpu"] else ""
         if fleet := re.search(r"gpu-\w+-(earliest|latest)-([0-9]+)\b", text):  # NVIDIA's own runners
             fields |= {"driver": fleet[1], "gpus": fleet[2]}
@@ -136,14 +137,13 @@ class Translator:
         return {field: value for field, value in fields.items() if value}
 
     def completed(self, fields: dict[str, str]) -> dict[str, str]:
-        gpu = fields.get("gpu") or ("any" if fields.keys() & {"driver", "gpus"} else "none")
+        gpu = "any" if fields.keys() & {"driver", "gpus"} else "none"
         whole = {"os": "linux", "ctk": "none", "gpu": gpu} | fields
-        whole |= {} if whole["ctk"] == "none" else {"toolkit": fields.get("toolkit", "system")}
-        whole |= (
-            {}
-            if gpu == "none" or "jetpack" in fields
-            else {"driver": fields.get("driver", "any"), "gpus": fields.get("gpus", "1")}
-        )
+        if whole["ctk"] != "none":
+            whole.setdefault("toolkit", "system")
+        if whole["gpu"] != "none" and "jetpack" not in whole:
+            whole.setdefault("driver", "any")
+            whole.setdefault("gpus", "1")
         return whole
 
     def obstacle(self, fields: dict[str, str], env: dict[str, str]) -> str:
@@ -154,27 +154,19 @@ class Translator:
             return "it has no CUDA"
         if any("${{" in value for value in (*fields.values(), *env.values())):
             return "a value is a GitHub expression"
-        return next(
-            (
-                f"{name} cannot be a row's variable"
-                for name in env
-                if not re.fullmatch(r"(?!CIMATRIX_)[A-Za-z_]\w*", name, re.ASCII)
-            ),
-            "",
-        )
+        unfit = [name for name in env if not re.fullmatch(VARIABLE, name)]
+        return f"{unfit[0]} cannot be a row's variable" if unfit else ""
 
 
 def _meaning(key: str) -> str | None:
+    if key.lower().startswith("env."):
+        return None
     name = re.sub("[^a-z0-9]", "", key.rpartition(".")[2].lower())
     whole = re.sub("[^a-z0-9]", "", key.lower())
-    return (
-        None
-        if key.lower().startswith("env.")
-        else next((field for field, names in _KEYS.items() if name in names or whole in names), None)
-    )
+    return next((field for field, names in _KEYS.items() if name in names or whole in names), None)
 
 
-def _flat(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+def _flat(values: Values, prefix: str = "") -> Iterator[tuple[str, str]]:
     for key, value in values.items():
         if isinstance(value, dict):
             yield from _flat(value, f"{prefix}{key}.")

@@ -2,7 +2,7 @@
 
 import re
 
-from ..config.reader import Where
+from ..config.nodes import Where
 from ..runtime.plan.conditions import KEYS, Condition, Wanted
 from ..runtime.plan.versions import NUMERIC
 from ..runtime.plan.vocabulary import BadValue

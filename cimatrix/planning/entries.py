@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..catalog.refusals import Refusal
 from ..config import model
-from ..config.reader import Where
+from ..config.nodes import Where
 from ..runtime.plan.fields import FIELDS, Fields
 from ..runtime.plan.vocabulary import BadValue
 from ..runtime.report.errors import count

@@ -7,7 +7,8 @@ from ..catalog import facts
 from ..catalog.facts import Layer
 from ..catalog.pins import components
 from ..config.model import Matrix
-from ..config.reader import Source, Where
+from ..config.nodes import Where
+from ..config.reader import Source
 from ..config.validate import validate
 from ..runtime.plan.conditions import spelling
 from ..runtime.plan.model import Forks, Plan, Strictness
@@ -56,7 +57,8 @@ def make_plan(source: Source, layers: list[Layer], inputs: list[str], digest: st
     matrix = validate(source, Matrix)
     catalog = facts.Catalog([*layers, read_catalog(source, ("catalog",), layers)] if matrix.catalog else layers)
     settings = Settings(source, matrix, catalog)
-    resolver, maker = Resolver(settings), RowMaker(settings)
+    resolver = Resolver(settings)
+    maker = RowMaker(settings)
     tiers = Tiers(settings, resolver, maker)
     on = triggers(source, matrix, list(tiers.entries))
     source.raise_errors()

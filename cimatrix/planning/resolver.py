@@ -59,7 +59,9 @@ def decided(choice: Choice, facts: Facts) -> bool:
 
 class Resolver:
     def __init__(self, settings: Settings) -> None:
-        self.settings, self.words, self.catalog = settings, settings.words, settings.catalog
+        self.settings = settings
+        self.words = settings.words
+        self.catalog = settings.catalog
         self.judge = cache(self._judge)
         self.excluded = {choice.where: self._excluded(choice) for choice in settings.excludes}
         self.fallbacks = cache(self._fallbacks)

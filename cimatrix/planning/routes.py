@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ..config.reader import Where
+from ..config.nodes import Where
 from ..runtime.plan.facts import HostFacts
 from ..runtime.plan.fields import ANY, NONE, Arch, Fields, System
 from ..runtime.plan.placeholders import fill, names_in

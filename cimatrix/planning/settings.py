@@ -3,11 +3,12 @@
 import datetime
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..catalog.facts import Catalog
 from ..config import model
-from ..config.reader import Source, Where, typed
+from ..config.nodes import Where, typed
+from ..config.reader import Source
 from ..runtime.plan.conditions import Condition, spelling
 from ..runtime.plan.model import Command, Expect, Rule
 from ..runtime.plan.placeholders import BUILT_IN, near_misses
@@ -17,6 +18,7 @@ from ..runtime.report.errors import suggest
 from .conditions import canonical, read_condition, specifier
 from .values import FieldReader
 
+_PACKAGE_VERSION = r"[0-9]+(\.[0-9]+)*((a|b|rc)[0-9]+)?(\.post[0-9]+)?(\.dev[0-9]+)?(\+[a-z0-9]+(\.[a-z0-9]+)*)?"
 _STEP_KEYS = (
     "name",
     "id",
@@ -54,7 +56,9 @@ class Step(NamedTuple):
 
 class Settings:
     def __init__(self, source: Source, matrix: model.Matrix, catalog: Catalog) -> None:
-        self.source, self.matrix, self.catalog = source, matrix, catalog
+        self.source = source
+        self.matrix = matrix
+        self.catalog = catalog
         self.words = FieldReader(source, matrix, catalog)
         self.var_names = list(dict.fromkeys(name for item in matrix.vars for name in item.set))
         self.placeholders = [*BUILT_IN, *self.words.custom, *self.var_names]
@@ -78,15 +82,15 @@ class Settings:
         self.check_placeholders(matrix.env, ("env",))
         self.check_placeholders(matrix.defaults.env if matrix.defaults else {}, ("defaults", "env"))
 
-    def condition(self, raw: Any, where: Where, at_render: bool = False) -> Condition:
+    def condition(self, raw: object, where: Where, at_render: bool = False) -> Condition:
         return read_condition(self.words, raw, where, at_render=at_render)
 
     def both(self, item: model.Conditional, where: Where, at_render: bool = False) -> tuple[Condition, Condition]:
-        return self.condition(item.when, (*where, "when"), at_render), self.condition(
-            item.unless, (*where, "unless"), at_render
-        )
+        when = self.condition(item.when, (*where, "when"), at_render)
+        unless = self.condition(item.unless, (*where, "unless"), at_render)
+        return when, unless
 
-    def check_placeholders(self, value: Any, where: Where) -> None:
+    def check_placeholders(self, value: object, where: Where) -> None:
         if isinstance(value, str):
             for name, close in near_misses(value, self.placeholders):
                 self.source.error(
@@ -94,20 +98,18 @@ class Settings:
                     f"unknown placeholder {{{name}}}",
                     f"did you mean {{{close}}}? To keep the text, write {{{{{name}}}}}",
                 )
-        else:
-            for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
+        elif isinstance(value, Mapping):
+            for key, item in value.items():
                 self.check_placeholders(item, (*where, key))
+        elif isinstance(value, list):
+            self.check_placeholders(dict(enumerate(value)), where)
 
     def package(self, name: str, axis: model.CustomAxis) -> str:
-        for index, value in enumerate(axis.values if axis.package else []):
-            if not re.fullmatch(
-                r"[0-9]+(\.[0-9]+)*((a|b|rc)[0-9]+)?(\.post[0-9]+)?(\.dev[0-9]+)?(\+[a-z0-9]+(\.[a-z0-9]+)*)?", value
-            ):
-                self.source.error(
-                    ("custom", name, "values", index),
-                    f"'{value}' is not a version of {axis.package}",
-                    "write a version, or drop `package`",
-                )
+        for index, value in enumerate(axis.values):
+            if axis.package and not re.fullmatch(_PACKAGE_VERSION, value):
+                where = ("custom", name, "values", index)
+                message = f"'{value}' is not a version of {axis.package}"
+                self.source.error(where, message, "write a version, or drop `package`")
         return canonical(axis.package)
 
     def runner(self, runner: model.Runner, where: Where) -> Choice:
@@ -119,9 +121,11 @@ class Settings:
         return Choice(where, self.condition(runner.when, (*where, "when"), True))
 
     def runner_driver(self, raw: str, where: Where) -> str:
+        if not raw:
+            return ""
         value = spelling("driver", raw)
         value = self.words.fleet.get(value, {}).get("*", value)
-        return self.words.attempt(where, self.words.driver_number, value) or "" if raw else ""
+        return self.words.attempt(where, self.words.driver_number, value) or ""
 
     def variables(self, item: model.Vars, where: Where) -> Choice:
         for name in item.set:
@@ -135,11 +139,11 @@ class Settings:
         self.check_placeholders(item.set, (*where, "set"))
         return Choice(where, self.condition(item.when, (*where, "when"), True))
 
-    def command(self, name: str, command: model.Command, where: Where) -> Command:
+    def command(self, name: str, command: model.WrittenCommand, where: Where) -> Command:
         self.check_placeholders(command.env, (*where, "env"))
         return Command(command.run, name, *self.both(command, where), command.env)
 
-    def rule(self, name: str, rule: model.Rule, where: Where, at_render: bool = False) -> Rule:
+    def rule(self, name: str, rule: model.WrittenRule, where: Where, at_render: bool = False) -> Rule:
         if name == "all" or (where[0] == "hotfixes" and name in self.matrix.skips):
             self.source.error(
                 where, f"the name '{name}' is taken", "`--without` needs each rule to have its own", key=True
@@ -175,25 +179,20 @@ class Settings:
     def read_steps(self, workflow: model.Workflow) -> Iterator[Step]:
         for part, steps in (("before", workflow.before), ("after", workflow.after)):
             for index, step in enumerate(steps):
-                where = ("workflow", part, index)
-                when, unless = (self.condition(step.get(key, []), (*where, key), True) for key in ("when", "unless"))
-                body = {key: value for key, value in step.items() if key not in ("when", "unless")}
-                for key in body.keys() - set(_STEP_KEYS):
-                    self.source.error(
-                        (*where, key),
-                        f"a step has no key '{key}'",
-                        suggest(key, [*_STEP_KEYS, "when", "unless"]),
-                        key=True,
-                    )
-                if [not isinstance(body[key], str) for key in ("run", "uses") if key in body] != [False]:
-                    self.source.error(
-                        where, "a step has either `run` or `uses`, as text", "write it as in a GitHub workflow"
-                    )
-                yield Step(
-                    f"{part}-{index + 1}",
-                    Choice(where, when, unless),
-                    typed(body) | {key: str(body[key]) for key in ("run", "name") if key in body},
-                )
+                yield self.step(f"{part}-{index + 1}", step, ("workflow", part, index))
+
+    def step(self, name: str, step: dict[str, object], where: Where) -> Step:
+        when = self.condition(step.get("when", []), (*where, "when"), True)
+        unless = self.condition(step.get("unless", []), (*where, "unless"), True)
+        body = {key: value for key, value in step.items() if key not in ("when", "unless")}
+        for key in body.keys() - set(_STEP_KEYS):
+            way_out = suggest(key, [*_STEP_KEYS, "when", "unless"])
+            self.source.error((*where, key), f"a step has no key '{key}'", way_out, key=True)
+        does = [body[key] for key in ("run", "uses") if key in body]
+        if len(does) != 1 or not isinstance(does[0], str):
+            self.source.error(where, "a step has either `run` or `uses`, as text", "write it as in a GitHub workflow")
+        read = {str(key): str(value) if key in ("run", "name") else typed(value) for key, value in body.items()}
+        return Step(name, Choice(where, when, unless), read)
 
 
 def _constraint(text: str) -> tuple[str, str]:

@@ -1,7 +1,8 @@
 """When each tier runs."""
 
 from ..config.model import Matrix
-from ..config.reader import Source, typed
+from ..config.nodes import typed
+from ..config.reader import Source
 from ..runtime.records import Json
 from ..runtime.report.errors import near_miss
 

@@ -6,7 +6,8 @@ from typing import TypeVar
 
 from ..catalog.facts import Catalog
 from ..config.model import Defaults, Matrix, WrittenFields
-from ..config.reader import Source, Where
+from ..config.nodes import Where
+from ..config.reader import Source
 from ..runtime.plan.conditions import KEYS, spelling
 from ..runtime.plan.fields import FIELDS, NONE
 from ..runtime.plan.placeholders import BUILT_IN

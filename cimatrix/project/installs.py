@@ -29,7 +29,7 @@ _OPAQUE = ("if", "case", "for", "while", "[", "[[", "test", "bash", "sh", "sourc
 _WITH_VALUE = (*_SOURCES, *_FILES, *_IGNORED, "--extra", "--group")
 
 
-class Request:
+class Requirements:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.lines: list[str] = []  # of a requirements file
@@ -74,11 +74,13 @@ class Request:
 
     def add_project(self, folder: Path, extras: list[str]) -> None:
         """Static metadata is read, since building a CUDA project takes a toolkit."""
-        project, self.has_project = pyproject.read(folder), True
+        project = pyproject.read(folder)
+        self.has_project = True
         if project.static:
             self.lines += project.requirements(extras)
         elif project.installable:
-            self.lines.append(folder.resolve().as_uri() + f"[{','.join(extras)}]" * bool(extras))
+            brackets = f"[{','.join(extras)}]" if extras else ""
+            self.lines.append(folder.resolve().as_uri() + brackets)
 
 
 def _commands(script: str, env: Mapping[str, str]) -> Iterator[list[str]]:

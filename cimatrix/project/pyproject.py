@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
@@ -21,13 +21,14 @@ class Project(NamedTuple):
     python: str
     dependencies: list[str]
     extras: dict[str, list[str]]
-    groups: dict[str, list[Any]]
+    groups: dict[str, list[object]]
     static: bool  # its dependencies can be read without building it
     installable: bool
 
     def requirements(self, extras: Iterable[str]) -> list[str]:
         """With these extras, and those that they name in turn."""
-        found, wanted = list(self.dependencies), list(map(canonicalize_name, extras))
+        found = list(self.dependencies)
+        wanted = list(map(canonicalize_name, extras))
         for extra in wanted:
             for text in self.extras.get(extra, []):
                 requirement = parsed(text)
@@ -40,7 +41,8 @@ class Project(NamedTuple):
         return found
 
     def group(self, name: str) -> list[str]:
-        found, wanted = [], [canonicalize_name(name)]
+        found = []
+        wanted = [canonicalize_name(name)]
         for group in wanted:
             for item in self.groups.get(group, []):
                 if isinstance(item, str):
@@ -57,24 +59,25 @@ def parsed(text: str) -> Requirement | None:
         return None
 
 
-def toml(file: Path) -> dict[str, Any]:
+def toml(file: Path) -> dict[str, object]:
     try:
         return tomllib.loads(file.read_bytes().decode("utf-8-sig")) if file.is_file() else {}
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise BadInput(Diagnostic(f"not valid TOML: {error}", Place(file.name), help="mend the file")) from None
 
 
-def table(value: Any) -> dict[str, Any]:
+def table(value: object) -> dict[str, object]:
     return value if isinstance(value, dict) else {}
 
 
-def listed(value: Any) -> list[Any]:
+def listed(value: object) -> list[object]:
     return value if isinstance(value, list) else []
 
 
 def read(folder: Path) -> Project:
     data = toml(folder / "pyproject.toml")
-    project, poetry = table(data.get("project")), table(table(data.get("tool")).get("poetry"))
+    project = table(data.get("project"))
+    poetry = table(table(data.get("tool")).get("poetry"))
     return Project(
         name=canonicalize_name(str(project.get("name", ""))),
         python=str(project.get("requires-python", "")),

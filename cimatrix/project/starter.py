@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Iterator
 from importlib.resources import files
 
 from jinja2 import Environment
@@ -17,7 +18,9 @@ _NAMES_A_MAJOR = re.compile(r"(?:-cu|cuda|\[cu)(1[1-9])x?\b")
 _BRINGS_WHEELS = re.compile(
     r"nvidia-(cuda|cu[a-z]+|nvjitlink)|cuda-toolkit\[|\[[^\]]*\b(all|ctk|cu1[1-9]|cuda1[1-9])\b"
 )
+_WHEELS = """{when: {toolkit: wheels}, run: 'pip install "cuda-toolkit[cudart,nvrtc]"'}  # nothing else brings one"""
 _TEST_NAMES = ("test", "tests", "testing", "dev")
+_JETPACKS = {"12": "6.2", "13": "7.2"}  # by toolkit major, for an Orin
 _USUAL_PYTHONS = ">=3.11"
 
 
@@ -38,11 +41,7 @@ def matrix(project: Project, catalog: Catalog, schema: str) -> str:
             pythons=", ".join(dict.fromkeys((pythons[0], pythons[-1]))),
             torch=torch,
             install=_install(project, [extras[one] for one in majors if one in extras], torch),
-            jetson="{gpu: orin, jetpack: 6.2}"
-            if "12" in majors
-            else "{gpu: orin, jetpack: 7.2}"
-            if "13" in majors
-            else "{gpu: orin, jetpack: 5.1}",
+            jetson=f"{{gpu: orin, jetpack: {next((_JETPACKS[one] for one in majors if one in _JETPACKS), '5.1')}}}",
         )
     )
 
@@ -77,15 +76,24 @@ def _pythons(project: Project, catalog: Catalog) -> list[Version]:
 
 
 def _install(project: Project, cuda: list[re.Match[str]], torch: bool) -> list[str]:
-    extra, group = (
-        next((name for name in _TEST_NAMES if name in names), "") for names in (project.extras, project.groups)
-    )
-    extras = [f"{found[1]}{found[2]}${{CIMATRIX_CTK_MAJOR}}{found[4]}" for found in cuda[:1]] + [extra] * bool(extra)
-    words = [f'".[{",".join(extras)}]"' if extras else "."] * project.installable
-    words += ["--group", shlex.quote(group)] * bool(group and not extra)
-    testing = project.requirements([extra]) + ([] if extra else project.group(group))
-    words += ["pytest"] * (not any(one and one.name.startswith("pytest") for one in map(parsed, testing)))
+    commands = [f"pip install {' '.join(_to_install(project, cuda))}"]
     needs = [project.requirements([found[0]]) for found in cuda] or [project.dependencies]
-    has_wheels = torch or all(any(map(_BRINGS_WHEELS.search, texts)) for texts in needs)
-    wheels = """{when: {toolkit: wheels}, run: 'pip install "cuda-toolkit[cudart,nvrtc]"'}  # nothing else brings one"""
-    return [f"pip install {' '.join(words)}", *[wheels] * (not has_wheels)]
+    if not torch and not all(any(map(_BRINGS_WHEELS.search, texts)) for texts in needs):
+        commands.append(_WHEELS)
+    return commands
+
+
+def _to_install(project: Project, cuda: list[re.Match[str]]) -> Iterator[str]:
+    extra = next((name for name in _TEST_NAMES if name in project.extras), "")
+    group = next((name for name in _TEST_NAMES if name in project.groups), "")
+    extras = [f"{found[1]}{found[2]}${{CIMATRIX_CTK_MAJOR}}{found[4]}" for found in cuda[:1]]
+    testing = project.requirements([extra])
+    if extra:
+        extras.append(extra)
+    if project.installable:
+        yield f'".[{",".join(extras)}]"' if extras else "."
+    if group and not extra:
+        testing += project.group(group)
+        yield f"--group {shlex.quote(group)}"
+    if not any(one and one.name.startswith("pytest") for one in map(parsed, testing)):
+        yield "pytest"

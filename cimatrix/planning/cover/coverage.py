@@ -16,7 +16,9 @@ from ..resolver import Label, Obstacle, Undecided
 from .product import Product, claim
 from .space import UNSET, TooHard
 
-COVERED, MISSING, IMPOSSIBLE = "covered", "missing", "impossible"
+COVERED = "covered"
+MISSING = "missing"
+IMPOSSIBLE = "impossible"
 _MOST_CELLS = 20_000
 _SIGNS: dict[int | str, str] = {MISSING: "MISSING", IMPOSSIBLE: "-"}
 
@@ -90,7 +92,8 @@ class Surveyor:
             self.possible.update(((one, a, other, b), True) for a, b in held)
         if key not in self.possible:
             point = [UNSET] * len(self.product.names)
-            point[one], point[other] = value, other_value
+            point[one] = value
+            point[other] = other_value
             if self.product.space.complete(point):
                 self.possible[key] = False
             else:
@@ -111,7 +114,8 @@ class Surveyor:
         return Grid(axes, values, cells)
 
     def coverage(self, tier: str, rows: list[Row]) -> Coverage:
-        axes, points = self.axes(tier, rows), [self.points[row.fields] for row in rows]
+        axes = self.axes(tier, rows)
+        points = [self.points[row.fields] for row in rows]
         pairs = list(combinations(axes, 2))
         try:
             if sum(len(axes[one]) * len(axes[other]) for one, other in pairs) > _MOST_CELLS:
@@ -130,7 +134,8 @@ class Surveyor:
 
 def blocks(coverages: Sequence[Coverage]) -> Iterator[Block]:
     for coverage in coverages:
-        totals, jobs = coverage.totals(), sum(jobs for _, jobs, _ in coverage.pools)
+        totals = coverage.totals()
+        jobs = sum(jobs for _, jobs, _ in coverage.pools)
         yield Heading(f"Coverage of {coverage.tier}")
         if coverage.grids is None:
             yield "There are too many pairs of values to draw."

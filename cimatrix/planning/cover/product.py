@@ -15,7 +15,9 @@ Domains = Mapping[str, Sequence[str | None]]  # None leaves the field out
 
 class Product:
     def __init__(self, domains: Domains, judge: Callable[[dict[str, str]], Obstacle | None]) -> None:
-        self.domains, self.names, self.judge = domains, list(domains), judge
+        self.domains = domains
+        self.names = list(domains)
+        self.judge = judge
         self.space = Space([len(values) for values in domains.values()], self.conflict)
         self.numbers = [
             {claim(name, value): number for number, value in enumerate(values)}

@@ -36,9 +36,10 @@ def _values(row: Row) -> dict[str, str]:
     return values
 
 
-class _Tier:
+class _Known:
     def __init__(self, planned: Planned, tier: str, rows: list[Row]) -> None:
-        self.planned, self.tier = planned, tier
+        self.planned = planned
+        self.tier = tier
         self.original = {tuple(sorted(_values(row).items())): row for row in rows}
         self.labels = {_values(row).get("env"): row for row in rows}
         found = [_values(row) for row in rows]
@@ -86,7 +87,7 @@ def shrink(planned: Planned, tier: str, cover: Sequence[object]) -> Shrunk:
     required = [row for row in before if tier not in row.optional_in]
     if not required:
         return Shrunk(before, optional)
-    known = _Tier(planned, tier, required)
+    known = _Known(planned, tier, required)
     product = known.product
     try:
         # A field with one value adds nothing to a group, and `pairs` would count each value many times for it.

@@ -64,7 +64,10 @@ class _Search:
     def __init__(
         self, space: Space, goals: _Goals, wanted: dict[int, int], cost: Callable[[Point], float] | None
     ) -> None:
-        self.space, self.goals, self.cost, self.random = space, goals, cost, Random(1).random
+        self.space = space
+        self.goals = goals
+        self.cost = cost
+        self.random = Random(1).random
         self.worth = [wanted.get(number, 0) for number in range(len(goals.combinations))]
         self.weights = self.worth.copy()
         self.counts = [0] * len(self.weights)
@@ -73,7 +76,8 @@ class _Search:
         self.held: list[list[int]] = []
         self.touched: list[int] = []  # the step at which each point last changed
         self.impossible: list[tuple[dict[int, int], Conflict]] = []
-        self.steps = self.work = 0
+        self.steps = 0
+        self.work = 0
 
     def pick(self, items: Sequence[int]) -> int:
         return items[int(self.random() * len(items))]
@@ -111,7 +115,10 @@ class _Search:
 
     def build(self, goal: int, like: Point | None = None) -> Point | Conflict:
         """A possible point with this combination: as near to `like` as it can be, or else the most useful."""
-        size, number, weights, counts = len(self.space.sizes), self.goals.number, self.weights, self.counts
+        size = len(self.space.sizes)
+        number = self.goals.number
+        weights = self.weights
+        counts = self.counts
 
         def choices(point: Point, variable: int) -> Iterable[int]:
             if like:
@@ -137,7 +144,8 @@ class _Search:
                 built = self.build(goal)
                 if isinstance(built, Conflict):
                     self.impossible.append((self.goals.combinations[goal], built))
-                    self.weights[goal] = self.worth[goal] = 0
+                    self.weights[goal] = 0
+                    self.worth[goal] = 0
                     del self.missing[goal]
                 else:
                     self.add(built)
@@ -146,8 +154,11 @@ class _Search:
 
     def moves(self, goal: int) -> list[tuple[int, int, Point]]:
         """Each way to change a point so that it holds the goal, with its gain in weight."""
-        combination, weights, counts = self.goals.combinations[goal].items(), self.weights, self.counts
-        found, repairs = [], []
+        combination = self.goals.combinations[goal].items()
+        weights = self.weights
+        counts = self.counts
+        found = []
+        repairs = []
         for index, point in enumerate(self.points):
             changes = [change for change in combination if point[change[0]] != change[1]]
             if self.steps - self.touched[index] < min(_TABU, len(self.points) // 2):
@@ -157,7 +168,9 @@ class _Search:
             if len(changes) > 1 or self.space.known_conflict(moved, variable):
                 repairs.append(index)
                 continue
-            gain, held, shift = 0, self.held[index], moved[variable] - point[variable]
+            gain = 0
+            held = self.held[index]
+            shift = moved[variable] - point[variable]
             for group, stride in self.goals.touching[variable]:
                 old = held[group]
                 new = old + shift * stride
@@ -195,7 +208,8 @@ class _Search:
 
     def improve(self, enough: int = 0, cap: float | None = None, patience: int = _PATIENCE) -> tuple[int, list[Point]]:
         """Search until the shortfall is at most `enough`. It gives the least shortfall seen, and its points."""
-        best, deadline = (self.shortfall(), self.points.copy()), self.work + patience
+        best = (self.shortfall(), self.points.copy())
+        deadline = self.work + patience
         while best[0] > enough and self.work < deadline and self.points:
             self.step(cap)
             if len(self.missing) < best[0] and self.shortfall() < best[0]:
@@ -225,7 +239,8 @@ class _Search:
 
     def most_covered(self) -> tuple[int, list[Point]]:
         """Not all can be covered, so weights would only grow. Annealing takes their place."""
-        best, deadline = (self.shortfall(), self.points.copy()), self.work + _BUDGET_WORK
+        best = (self.shortfall(), self.points.copy())
+        deadline = self.work + _BUDGET_WORK
         unit = max(self.worth)
         self.reset(best[1])
         while self.missing and self.work < deadline:
@@ -244,7 +259,8 @@ class _Search:
         deadline = self.work + _PATIENCE
         while self.work < deadline and best:
             self.reset(best)
-            cap, index = self.total() - 1e-6, self.pick(range(len(best)))
+            cap = self.total() - 1e-6
+            index = self.pick(range(len(best)))
             variable = self.pick(range(len(self.space.sizes)))
             point = [self.pick(range(size)) if one == variable else UNSET for one, size in enumerate(self.space.sizes)]
             self.work += len(best) * len(self.goals.layouts) // 4 + 20
@@ -257,7 +273,9 @@ class _Search:
                 self.add(point)
                 left, points = self.improve(missing, cap, _PATIENCE // 40)
                 if left <= missing:
-                    missing, best, deadline = left, points, self.work + _PATIENCE
+                    missing = left
+                    best = points
+                    deadline = self.work + _PATIENCE
         return best
 
 
@@ -280,11 +298,11 @@ def solve(
     # Under a budget, of two answers that hold as many combinations, the one with more values wins.
     values = [(one,) for one in range(len(space.sizes)) if budget and (one,) not in groups]
     goals = _Goals(space.sizes, groups + values)
-    wanted = (
-        {number for point in start for number in goals.held_by(point)} if start else set(range(len(goals.group_of)))
-    )
+    wanted = set(range(len(goals.group_of)))
+    if start:
+        wanted = {number for point in start for number in goals.held_by(point)}
     wanted -= {number for point in have for number in goals.held_by(point)}
-    worth = {number: 1 + len(values) * (goals.group_of[number] < len(groups)) for number in wanted}
+    worth = {number: 1 + len(values) if goals.group_of[number] < len(groups) else 1 for number in wanted}
     search = _Search(space, goals, worth, cost)
     search.start()
     if start and len(start) < len(search.points):

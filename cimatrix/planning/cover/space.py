@@ -27,7 +27,8 @@ class Space:
     """Asks `judge` only about whole points, and remembers the partial ones that it rules out."""
 
     def __init__(self, sizes: Sequence[int], judge: Callable[[Point], Conflict | None]) -> None:
-        self.sizes, self.judge = sizes, judge
+        self.sizes = sizes
+        self.judge = judge
         self.answers: dict[tuple[int, ...], Conflict | None] = {}
         self.tables: dict[frozenset[int], dict[object, Conflict]] = {}
         self.watched: list[list[tuple[Callable[[Point], object], dict[object, Conflict]]]] = [[] for _ in sizes]
@@ -37,7 +38,8 @@ class Space:
         if key not in self.answers:
             if len(self.answers) > MOST_QUESTIONS:
                 raise TooHard
-            self.answers[key] = found = self.judge(point)
+            found = self.judge(point)
+            self.answers[key] = found
             if found:
                 self.learn(point, found)
         return self.answers[key]
@@ -47,7 +49,7 @@ class Space:
             return
         values = itemgetter(*sorted(conflict.scope))
         if conflict.scope not in self.tables:
-            table = self.tables[conflict.scope] = {}
+            table = self.tables.setdefault(conflict.scope, {})
             for variable in conflict.scope:
                 self.watched[variable].append((values, table))
         self.tables[conflict.scope][values(point)] = conflict
@@ -79,7 +81,8 @@ class Space:
     ) -> Conflict | None:
         if not unset:
             return self.conflict(point)
-        variable, failures = unset[0], []
+        variable = unset[0]
+        failures = []
         for value in choices(point, variable):
             point[variable] = value
             found = self.known_conflict(point, variable) or self._extend(point, unset[1:], choices)

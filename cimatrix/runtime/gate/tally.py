@@ -57,7 +57,8 @@ class Tally:
 
     def in_common(self, suite: str, test: str) -> str:
         """What the failing rows share and no passing row has."""
-        failing, passing = self.failing[suite][test], self.passing[suite].get(test, 0)
+        failing = self.failing[suite][test]
+        passing = self.passing[suite].get(test, 0)
         if not passing & ~failing:
             return "every row that ran it"
         shared = {trait: mask & passing for trait, mask in self.traits.items() if mask & failing == failing}
@@ -72,7 +73,8 @@ class Tally:
         excused = compile_selectors(allowed)
         anywhere = _with_parents(test for tests in self.ran.values() for test in tests)
         for suite in sorted(self.idle.keys() | self.deselected.keys()):
-            here, listed = _with_parents(self.ran[suite]), _with_parents(self.idle[suite], own=False)
+            here = _with_parents(self.ran[suite])
+            listed = _with_parents(self.idle[suite], own=False)
             for test in sorted((self.idle[suite] - here - listed) | (self.deselected[suite] - anywhere)):
                 if not excused.match(test):
                     unexplained = "not reached" if test in self.idle[suite] else "deselected"

@@ -23,7 +23,8 @@ else:
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> None:
     """The earliest hook there is, so that a pytest which ends before its session is known to have run."""
-    plan, reports = os.environ.get("CIMATRIX_PLAN"), os.environ.get("CIMATRIX_REPORTS")
+    plan = os.environ.get("CIMATRIX_PLAN")
+    reports = os.environ.get("CIMATRIX_REPORTS")
     if not plan or {"-h", "--help", "-V", "--version"} & set(args):
         return
     if int(pytest.__version__.split(".")[0]) < 7:
@@ -50,7 +51,8 @@ class Recorder:
     """Writes as it goes, one call a test, so that a crash loses nothing. Under xdist, each worker writes its own."""
 
     def __init__(self, skipper: cimatrix_skips.Skipper, folder: str) -> None:
-        self.skipper, self.report = skipper, cimatrix_witness.open_report(folder)
+        self.skipper = skipper
+        self.report = cimatrix_witness.open_report(folder)
         self.numbers: dict[pytest.Item, int] = {}
         self.settled: list[tuple[str, str, str]] = []  # outcomes known at collection
         self.outcome = ""
@@ -64,7 +66,8 @@ class Recorder:
             self.settled.append((self.skipper.name(collector), report.outcome, _reason(report)))
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        names, kept = self.skipper.names, set(session.items)
+        names = self.skipper.names
+        kept = set(session.items)
         self.numbers = {item: number for number, item in enumerate(session.items)}
         record = {
             "tests": [names.get(item) or self.skipper.name(item) for item in session.items],
@@ -78,7 +81,8 @@ class Recorder:
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, None, None]:
         if item in self.numbers:
             os.write(self.report, f"{self.outcome}\n{self.numbers[item]}".encode())
-            self.outcome, self.subtests = "", set()
+            self.outcome = ""
+            self.subtests = set()
         yield
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:

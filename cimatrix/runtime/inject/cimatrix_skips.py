@@ -20,8 +20,10 @@ else:
 
 class ActiveSkip:
     def __init__(self, rule: dict[str, Any]) -> None:
-        self.name, self.skips = rule["name"], rule.get("expect") != "fail"
-        self.tests, self.markers = rule.get("tests", []), rule.get("markers", [])
+        self.name = rule["name"]
+        self.skips = rule.get("expect") != "fail"
+        self.tests = rule.get("tests", [])
+        self.markers = rule.get("markers", [])
         self.pattern = cimatrix_paths.compile_selectors(self.tests)
         self.named: list[str] = []
         self.marked: set[str] = set()
@@ -72,7 +74,8 @@ def _by_name(names: list[str]) -> type[Exception]:
 
 class Skipper:
     def __init__(self, root: Path, skips: list[ActiveSkip]) -> None:
-        self.root, self.skips = root, skips
+        self.root = root
+        self.skips = skips
         self.paths: dict[Path, str] = {}
         self.names: dict[pytest.Item, str] = {}
         self.asked: list[Path] = []

@@ -15,7 +15,8 @@ def _allow_unisolated_builds() -> None:
 
 
 def _report_at_exit(folder: str) -> None:
-    witness, real_exit = __import__("cimatrix_witness"), os._exit
+    witness = __import__("cimatrix_witness")
+    real_exit = os._exit
 
     def report() -> None:
         with contextlib.suppress(OSError):  # a process that may not write there must still end as it meant to

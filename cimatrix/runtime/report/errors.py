@@ -27,7 +27,8 @@ class Place(NamedTuple):
         if not self.text:
             return []
         start = max(0, self.column + 20 - _EXCERPT) if len(self.text) > _EXCERPT else 0
-        shown, offset = self.text[start : start + _EXCERPT], self.column - 1 - start
+        shown = self.text[start : start + _EXCERPT]
+        offset = self.column - 1 - start
         carets = "^" * max(1, min(self.width, len(shown) - offset))
         return [f"{self.line} | {shown}", f"{' ' * len(str(self.line))} | {' ' * offset}{carets}"]
 

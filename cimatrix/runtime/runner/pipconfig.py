@@ -29,7 +29,8 @@ def setting(name: str, env: Mapping[str, str]) -> str:
 
 def _files(env: Mapping[str, str]) -> list[Path]:
     """In the order that pip reads them: later ones win."""
-    chosen, home = env.get("PIP_CONFIG_FILE", ""), Path(os.path.expanduser("~"))
+    chosen = env.get("PIP_CONFIG_FILE", "")
+    home = Path(os.path.expanduser("~"))
     if chosen == os.devnull:
         return []
     if sys.platform == "win32":

@@ -23,7 +23,8 @@ def variable_of(field: str) -> str:
 
 def constraints_file(stored: Stored, row: Row, without: list[str], scratch: Path | None) -> Path | None:
     """The row's rendered file, or a temporary one where `without` changes its pins."""
-    lines, rendered = as_lines(pins_of(stored.plan, row, without)), stored.root / row.constraints
+    lines = as_lines(pins_of(stored.plan, row, without))
+    rendered = stored.root / row.constraints
     if not lines:
         return None
     if lines != as_lines(pins_of(stored.plan, row)):
@@ -75,7 +76,8 @@ def _joined(separator: str, *parts: str) -> str:
 
 def planned(stored: Stored, row: Row, without: list[str]) -> dict[str, str]:
     """What `env` sets: the row's variables by the planned facts, and the undoing of an earlier row's."""
-    base, decision = inherited(stored), decide(stored.plan, row, row.facts(), without)
+    base = inherited(stored)
+    decision = decide(stored.plan, row, row.facts(), without)
     undone = {name: base.get(name, "") for name, value in os.environ.items() if base.get(name) != value}
     return undone | for_row(stored, row, row.facts(), decision, constraints_file(stored, row, without, None), base)
 
