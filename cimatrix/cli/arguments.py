@@ -140,12 +140,14 @@ SUBCOMMANDS = {
     "shrink": Subcommand("shrink.shrink", _shrink, "print fewer rows with the same coverage"),
     "update": Subcommand("update.update", _update, "learn new toolkits, their pins and driver branches"),
     "schema": Subcommand("init.schema", _nothing, "print the JSON Schema of matrix.yml"),
-    "plan": Subcommand("jobs.plan", _plan, "print a tier's rows for strategy.matrix"),
-    "run": Subcommand("jobs.run", _run, "run a row; after --, one command in the current environment"),
-    "env": Subcommand("jobs.env", _one_row, "print a row's variables for a shell, and append them to $GITHUB_ENV"),
-    "probe": Subcommand("probe.probe", _probe, "tell what this host is"),
-    "verify": Subcommand("jobs.verify", _one_row, "tell whether this host and environment are the row"),
-    "gate": Subcommand("jobs.gate", _gate, "judge a tier's results"),
+    "plan": Subcommand("jobs.shell.plan", _plan, "print a tier's rows for strategy.matrix"),
+    "run": Subcommand("jobs.shell.run", _run, "run a row; after --, one command in the current environment"),
+    "env": Subcommand(
+        "jobs.shell.env", _one_row, "print a row's variables for a shell, and append them to $GITHUB_ENV"
+    ),
+    "probe": Subcommand("jobs.probe.probe", _probe, "tell what this host is"),
+    "verify": Subcommand("jobs.shell.verify", _one_row, "tell whether this host and environment are the row"),
+    "gate": Subcommand("jobs.shell.gate", _gate, "judge a tier's results"),
 }
 
 

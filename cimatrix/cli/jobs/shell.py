@@ -7,11 +7,11 @@ from argparse import Namespace
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..runtime import commands
-from ..runtime.plan import selection, store
-from ..runtime.plan.model import Forks
-from ..runtime.report.errors import BadInput, Diagnostic
-from ..runtime.requests import RowRequest, TierRequest
+from ...runtime import commands
+from ...runtime.plan import selection, store
+from ...runtime.plan.model import Forks
+from ...runtime.report.errors import BadInput, Diagnostic
+from ...runtime.requests import RowRequest, TierRequest
 
 
 def _tier_request(args: Namespace, without: list[str]) -> TierRequest:

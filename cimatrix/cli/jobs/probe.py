@@ -6,16 +6,16 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 
-from ..runtime.host import probe as probing
-from ..runtime.host.host import Host
-from ..runtime.host.interpreter import Interpreter, inspect
-from ..runtime.plan import store
-from ..runtime.plan.hardware import Hardware
-from ..runtime.records import Json, encode_record
-from ..runtime.report.document import Table, as_text
-from ..runtime.report.errors import count
-from ..runtime.report.output import say
-from ..runtime.runner.environments.current import python_of
+from ...runtime.host import probe as probing
+from ...runtime.host.host import Host
+from ...runtime.host.interpreter import Interpreter, inspect
+from ...runtime.plan import store
+from ...runtime.plan.hardware import Hardware
+from ...runtime.records import Json, encode_record
+from ...runtime.report.document import Table, as_text
+from ...runtime.report.errors import count
+from ...runtime.report.output import say
+from ...runtime.runner.environments.current import python_of
 
 
 def probe(args: Namespace) -> int:
@@ -33,7 +33,7 @@ def _hardware(file: str | None) -> Hardware:
     plan = store.current(file)  # it has the project's own GPUs too
     if plan:
         return plan.hardware
-    from ..catalog.facts import Catalog, built_in
+    from ...catalog.facts import Catalog, built_in
 
     return Catalog(built_in()).hardware
 

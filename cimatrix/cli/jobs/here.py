@@ -2,18 +2,18 @@
 
 from argparse import Namespace
 
-from ..runtime.host.host import Host
-from ..runtime.host.interpreter import Interpreter, inspect
-from ..runtime.host.probe import probe
-from ..runtime.plan import rules, store
-from ..runtime.plan.facts import Fact, Facts, facts_of
-from ..runtime.plan.fields import ANY, NONE, ToolkitKind, flag
-from ..runtime.plan.model import Plan
-from ..runtime.plan.versions import Version
-from ..runtime.report.errors import BadInput, Diagnostic
-from ..runtime.report.output import tell
-from ..runtime.runner import processes, variables
-from ..runtime.runner.environments.current import python_of
+from ...runtime.host.host import Host
+from ...runtime.host.interpreter import Interpreter, inspect
+from ...runtime.host.probe import probe
+from ...runtime.plan import rules, store
+from ...runtime.plan.facts import Fact, Facts, facts_of
+from ...runtime.plan.fields import ANY, NONE, ToolkitKind, flag
+from ...runtime.plan.model import Plan
+from ...runtime.plan.versions import Version
+from ...runtime.report.errors import BadInput, Diagnostic
+from ...runtime.report.output import tell
+from ...runtime.runner import processes, variables
+from ...runtime.runner.environments.current import python_of
 
 _SHOWN = ("os", "arch", "python", "ctk", "gpu", "driver-branch", "driver-cuda", "jetpack")
 

@@ -3,13 +3,13 @@
 import shlex
 from collections.abc import Iterator
 
-from ..runtime.plan import rules
-from ..runtime.plan.model import Command
-from ..runtime.plan.store import Stored
-from ..runtime.report.output import say
-from ..runtime.requests import RowRequest
-from ..runtime.runner.job import Job
-from ..runtime.runner.pipeline import job_for
+from ...runtime.plan import rules
+from ...runtime.plan.model import Command
+from ...runtime.plan.store import Stored
+from ...runtime.report.output import say
+from ...runtime.requests import RowRequest
+from ...runtime.runner.job import Job
+from ...runtime.runner.pipeline import job_for
 
 
 def dry_run(stored: Stored, request: RowRequest) -> None:

@@ -1,0 +1,1 @@
+"""The commands that run a row or judge one, as a person types them."""
