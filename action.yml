@@ -1,3 +1,4 @@
+# Rendered from templates/action.yml.j2 by scripts/render_action.py. Edit the template.
 name: cimatrix
 description: Plans a tier of a CUDA test matrix, sets up, verifies or runs one of its rows, or judges the results.
 

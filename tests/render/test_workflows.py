@@ -1,11 +1,10 @@
 """What the workflows and the action hold."""
 
 import shutil
+import sys
 
 import yaml
 from support import ROOT
-
-from cimatrix.render import workflows
 
 WORKFLOW = ".github/workflows/cimatrix.yml"
 
@@ -42,8 +41,11 @@ def test_no_script_holds_an_expression(repo):
     assert ["${{" in step["run"] for step in steps if "run" in step] == [False] * 3
 
 
-def test_the_repositorys_own_action_is_the_template():
-    def unpinned(text):
-        return [line.partition("@")[0] for line in text.splitlines()]
-
-    assert unpinned((ROOT / "action.yml").read_text()) == unpinned(workflows.action("cimatrix/runtime"))
+def test_the_repositorys_own_action_is_rendered_from_the_template(repo):
+    script = repo.write("scripts/render_action.py", (ROOT / "scripts/render_action.py").read_bytes())
+    own = repo.write("action.yml", (ROOT / "action.yml").read_bytes())
+    repo.start(sys.executable, script, "--check")
+    own.write_text(own.read_text().replace("plan, env", "plan"))
+    assert "stale" in repo.start(sys.executable, script, "--check", code=1).err
+    repo.start(sys.executable, script)
+    assert "plan, env" in own.read_text()
