@@ -1,5 +1,6 @@
-"""Times the commands against B, the cost of importing the libraries. Usage: commands.py [SMALL_MATRIX]"""
+"""Times the commands against B, the cost of importing the libraries. With --against, also against another cimatrix."""
 
+import argparse
 import json
 import shutil
 import subprocess
@@ -66,38 +67,59 @@ def written_out(folder):
     return large(0) + "".join(f"\n  {name}:\n    rows:\n{''.join(entries)}" for name, entries in tiers.items())
 
 
-def cases(name, text, scratch):
+def cases(name, text, scratch, cimatrix):
     folder = scratch / name
-    folder.mkdir()
+    folder.mkdir(parents=True)
     (folder / "matrix.yml").write_text(text)
-    subprocess.run([CIMATRIX, "render"], cwd=folder, check=True, capture_output=True)
-    rows = json.loads(subprocess.check_output([CIMATRIX, "show", "--format", "json"], cwd=folder))
-    commands = ["--help", f"plan --tier {rows[-1]['tiers'][0]}", f"env {rows[-1]['id']}", "show", "show --format json"]
-    commands += ["render", "render --check", "check"]
+    subprocess.run([cimatrix, "render"], cwd=folder, check=True, capture_output=True)
+    rows = json.loads(subprocess.check_output([cimatrix, "show", "--format", "json"], cwd=folder))
+    commands = {
+        "--help": ["--help"],
+        "plan": ["plan", "--tier", rows[-1]["tiers"][0]],
+        "env": ["env", rows[-1]["id"]],
+        "run ROW -- true": ["run", rows[-1]["id"], "--no-verify", "--results", "results", "--", "true"],
+        **{line: line.split() for line in ("show", "show --format json", "render", "render --check", "check")},
+    }
     column = f"{name}, {len(rows)} rows"
-    found = {
-        (column, " ".join(line.split()[: 1 if line[:3] in ("pla", "env") else 3])): ([CIMATRIX, *line.split()], folder)
-        for line in commands
-    }
-    return found | {
-        (column, "render, the first"): ([CIMATRIX, "render"], folder, partial(shutil.rmtree, folder / ".github"))
-    }
+    found = {(column, command): ([cimatrix, *argv], folder) for command, argv in commands.items()}
+    found[column, "render, the first"] = ([cimatrix, "render"], folder, partial(shutil.rmtree, folder / ".github"))
+    return found
+
+
+def all_cases(small, scratch, cimatrix):
+    wanted = cases("small", small, scratch, cimatrix)
+    wanted |= cases("large", large(1), scratch, cimatrix)
+    wanted |= cases("a line a row", written_out(scratch / "large"), scratch, cimatrix)
+    return wanted | cases("ten times", large(10), scratch, cimatrix)
+
+
+def print_table(keys, cell):
+    columns, commands = (list(dict.fromkeys(part)) for part in zip(*keys, strict=True))
+    print(f"\n| Command | {' | '.join(columns)} |\n{'|---' * (len(columns) + 1)}|")
+    for command in commands:
+        print(f"| `{command}` | {' | '.join(cell((column, command)) for column in columns)} |")
 
 
 def main():
-
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("small", nargs="?", type=Path, default=EXAMPLE, help="a small matrix")
+    parser.add_argument("--against", metavar="CIMATRIX", help="the command of another installation")
+    parser.add_argument("--rounds", type=int, default=15)
+    args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        wanted = cases("small", Path(sys.argv[1] if sys.argv[1:] else EXAMPLE).read_text(), Path(scratch))
-        wanted |= cases("large", large(1), Path(scratch))
-        wanted |= cases("a line a row", written_out(Path(scratch, "large")), Path(scratch))
-        wanted |= cases("ten times", large(10), Path(scratch))
-        times = side_by_side({"B": ([sys.executable, "-c", BASELINE],), **wanted}, 15)
-    base, _ = times.pop("B")
-    columns, commands = (list(dict.fromkeys(part)) for part in zip(*times, strict=True))
-    print(f"B = {base * 1000:.0f} ms\n\n| Command | {' | '.join(columns)} |\n{'|---' * (len(columns) + 1)}|")
-    for command in commands:
-        cells = [f"{times[column, command][0] / base:.2f} B" for column in columns]
-        print(f"| `{command}` | {' | '.join(cells)}, {times[columns[-1], command][1]:.0f} MB |")
+        ours = all_cases(args.small.read_text(), Path(scratch, "ours"), CIMATRIX)
+        theirs = all_cases(args.small.read_text(), Path(scratch, "theirs"), args.against) if args.against else {}
+        wanted = {"B": ([sys.executable, "-c", BASELINE],)}
+        for key, case in ours.items():
+            wanted[key] = case
+            if theirs:
+                wanted["theirs", key] = theirs[key]
+        times = side_by_side(wanted, args.rounds)
+    base, _ = times["B"]
+    print(f"B = {base * 1000:.0f} ms")
+    print_table(ours, lambda key: f"{times[key][0] / base:.2f} B, {times[key][1]:.0f} MB")
+    if theirs:
+        print_table(ours, lambda key: f"{times[key][0] / times['theirs', key][0] - 1:+.0%}")
 
 
 if __name__ == "__main__":
