@@ -47,7 +47,7 @@ def _number(fleet: Fleet, fields: Fields) -> str | None:
 
 
 def _latest(catalog: Catalog, gpu: str, declared: Version | None) -> DriverChoice:
-    newest = declared or max(catalog.drivers)
+    newest = declared or catalog.branches[-1]
     last = catalog.gpus[gpu].last_driver if gpu in catalog.gpus else None
     if last and last < newest:
         return DriverChoice(last)
@@ -61,11 +61,12 @@ def _earliest(catalog: Catalog, fields: Fields) -> Version:
         limits.append(board.listed or board.first_driver)
     first = max(filter(None, limits))
     if fields.ctk is None:
-        return max(first, min(catalog.drivers))
-    bases = [branch for branch in compat_bases(catalog, fields.ctk) if branch >= first]
-    if fields.compat and bases:
-        return bases[0]
-    return max(first, catalog.majors.get(fields.ctk.major, Major()).floor or max(catalog.drivers))
+        return max(first, catalog.branches[0])
+    if fields.compat:
+        for branch in compat_bases(catalog, fields.ctk):
+            if branch >= first:
+                return branch
+    return max(first, catalog.majors.get(fields.ctk.major, Major()).floor or catalog.branches[-1])
 
 
 def compat_bases(catalog: Catalog, ctk: Version) -> list[Version]:

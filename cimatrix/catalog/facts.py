@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..runtime.plan.hardware import Board, Hardware
-from ..runtime.plan.versions import Version, major
+from ..runtime.plan.versions import Version, major, numbers
 from ..runtime.records import decode
 from .entries import Driver, Gpu, Jetpack, Major, Platform, PythonRelease, Toolkit
 
@@ -37,6 +37,7 @@ class Catalog:
                 drivers.setdefault(toolkit.driver, {}).setdefault("cuda", name)
                 majors.setdefault(major(name), {}).setdefault("floor", toolkit.driver)
         self.drivers = by_version(_typed(Driver, drivers))
+        self.branches = list(self.drivers)  # oldest first
         self.majors = {int(name): facts for name, facts in _typed(Major, majors).items()}
         never = (name for layer in layers for name in layer.get("unreleased", []))
         self.unreleased = [Version(name) for name in never if name not in self.toolkits]
@@ -86,7 +87,7 @@ def _typed(kind: type[T], table: Table) -> dict[str, T]:
 
 
 def by_version(table: Mapping[str, T]) -> dict[Version, T]:
-    return {name: table[name] for name in sorted(map(Version, table))}
+    return {name: table[name] for name in sorted(map(Version, table), key=numbers)}
 
 
 def without_old_news(learned: Layer, layers: list[Layer]) -> Layer:

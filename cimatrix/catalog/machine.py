@@ -18,40 +18,26 @@ class Machine(NamedTuple):
     jetpack: Jetpack | None  # only on a Jetson module
     wanted: DriverChoice | None  # by the row
     installed: DriverChoice | None  # on its runner, where that is said
+    driver: DriverChoice | None = None  # the one that counts
+    branch: Version | None = None
+    api: Version | None = None  # the version of the driver API that a test would see
 
     @property
     def is_jetson(self) -> bool:
         return bool(self.gpu and self.gpu.jetson)
 
-    @property
-    def driver(self) -> DriverChoice | None:
-        return self.wanted and (self.installed or self.wanted)
 
-    @property
-    def branch(self) -> Version | None:
-        return self.driver.branch if self.driver else None
-
-    @property
-    def api(self) -> Version | None:
-        """The version of the driver API that a test would see."""
-        if self.ctk and self.fields.compat:
-            return self.ctk
-        if self.jetpack is None:
-            return self.catalog.hardware.branches.get(self.branch) if self.branch else None
-        if self.ctk in self.jetpack.upgrades:
-            return self.ctk
-        return max(self.ctk or self.jetpack.ctk, self.jetpack.ctk)
-
-
-def machine_of(catalog: Catalog, fleet: Fleet, fields: Fields, installed: str) -> Machine:
+def machine_of(catalog: Catalog, fleet: Fleet, fields: Fields, on_runner: str) -> Machine:
     jetson = catalog.is_jetson(fields.gpu)
-    chooses_driver = fields.driver and fields.has_gpu and not jetson
-    return Machine(
-        catalog=catalog,
-        fields=fields,
-        ctk=fields.ctk.minor if fields.ctk else None,
-        gpu=catalog.gpus.get(fields.gpu),
-        jetpack=catalog.jetpacks[fields.jetpack.minor] if jetson and fields.jetpack else None,
-        wanted=drivers.choose(catalog, fleet, fields) if chooses_driver else None,
-        installed=drivers.exact(catalog, installed) if installed else None,
-    )
+    ctk = fields.ctk.minor if fields.ctk else None
+    jetpack = catalog.jetpacks[fields.jetpack.minor] if jetson and fields.jetpack else None
+    wanted = drivers.choose(catalog, fleet, fields) if fields.driver and fields.has_gpu and not jetson else None
+    installed = drivers.exact(catalog, on_runner) if on_runner else None
+    driver = wanted and (installed or wanted)
+    branch = driver.branch if driver else None
+    api = catalog.hardware.branches.get(branch) if branch else None
+    if ctk and (fields.compat or (jetpack and ctk in jetpack.upgrades)):
+        api = ctk
+    elif jetpack:
+        api = max(ctk or jetpack.ctk, jetpack.ctk)
+    return Machine(catalog, fields, ctk, catalog.gpus.get(fields.gpu), jetpack, wanted, installed, driver, branch, api)

@@ -15,7 +15,7 @@ class Linter:
         self.settings = planned.settings
         self.catalog = planned.settings.catalog
         self.today = today
-        self.rows = planned.plan.rows
+        self.rows = list(planned.plan.rows)
         self.facts = [row.facts() for row in self.rows]
         sections = {"skips": self.plan.skips, "hotfixes": self.plan.hotfixes}
         self.rules = [((key, rule.name), rule) for key, listed in sections.items() for rule in listed]

@@ -1,6 +1,8 @@
 """The command line's grammar."""
 
 import argparse
+import os
+import sys
 from argparse import ArgumentParser
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -151,18 +153,27 @@ SUBCOMMANDS = {
 }
 
 
+def _formatter(prog: str) -> argparse.HelpFormatter:
+    """Left to find the width itself, argparse imports shutil, which is a twentieth of a quick command."""
+    columns = os.get_terminal_size().columns if sys.stdout.isatty() else 0
+    return argparse.HelpFormatter(prog, width=(columns or 80) - 2)
+
+
+class _Parser(ArgumentParser):
+    def __init__(self, prog: str, description: str, epilog: str | None = None, **_: object) -> None:
+        super().__init__(prog, None, description, epilog, formatter_class=_formatter, allow_abbrev=False)
+
+
 def parser(only: str | None = None) -> ArgumentParser:
     """With `only`, it knows that one command, which is quicker to set up."""
-    top = ArgumentParser(
-        prog="cimatrix", description="CI matrices for CUDA Python libraries.", epilog=_EPILOG, allow_abbrev=False
-    )
+    top = _Parser(prog="cimatrix", description="CI matrices for CUDA Python libraries.", epilog=_EPILOG)
     top.add_argument("--version", action="version", version=f"cimatrix {__version__}")
     top.add_argument("-f", "--file", metavar="PATH", help=_FILE)
     commands = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in [only] if only else SUBCOMMANDS:
         handler, add_options, summary = SUBCOMMANDS[name]
         description = f"{summary[0].upper()}{summary[1:]}."
-        command = commands.add_parser(name, help=summary, description=description, allow_abbrev=False)
+        command = commands.add_parser(name, help=summary, description=description)
         command.set_defaults(handler=handler)
         command.add_argument("-f", "--file", metavar="PATH", default=argparse.SUPPRESS, help=_FILE)
         add_options(command)

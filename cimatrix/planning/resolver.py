@@ -1,18 +1,20 @@
 """One combination of values: what its missing fields come to, and whether it can run."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
-from typing import NamedTuple
+from itertools import repeat
+from typing import NamedTuple, TypeVar
 
 from ..catalog.refusals import Refusal
 from ..catalog.verdict import Verdict, judge
 from ..runtime.plan.conditions import DRIVER_FACTS, applies, holds, keys_of
-from ..runtime.plan.facts import Facts, facts_of
+from ..runtime.plan.facts import Fact, Facts, facts_of
 from ..runtime.plan.fields import ANY, FIELDS, NONE, read_fields
 from ..runtime.plan.versions import minor
 from .describe import describe
 from .settings import Choice, Settings
 
+T = TypeVar("T")
 VANISHING = {"driver": "any", "gpus": "1"}  # on a row that has no such field, these say nothing, so they may be said
 _PLAIN = {"os": "linux", "arch": "amd64", "toolkit": "wheels", "gpus": "1", "compat": "false"}
 _DICTATED = ("os", "arch", "driver", "gpus", "compat")  # by a Jetson module, whatever `defaults` says
@@ -57,6 +59,19 @@ def decided(choice: Choice, facts: Facts) -> bool:
     return answer
 
 
+def remembered(keys: list[str], decide: Callable[[Facts], T]) -> Callable[[Facts], T]:
+    """For a decision that rests on these keys alone: rows that agree on them share the answer."""
+    answers: dict[tuple[Fact, ...], T] = {}
+
+    def answer(facts: Facts) -> T:
+        values = tuple(map(facts.keys.get, keys, repeat(())))
+        if values not in answers:
+            answers[values] = decide(facts)
+        return answers[values]
+
+    return answer
+
+
 class Resolver:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -65,7 +80,9 @@ class Resolver:
         self.judge = cache(self._judge)
         self.excluded = {choice.where: self._excluded(choice) for choice in settings.excludes}
         self.fallbacks = cache(self._fallbacks)
-        self.routing = self.scope(keys_of(*(runner.when for runner in settings.runners)))
+        routing_keys = keys_of(*(runner.when for runner in settings.runners))
+        self.routing = self.scope(routing_keys)
+        self.runner = remembered(routing_keys, self._runner)
 
     def _fallbacks(self, gpu: str, jetpack: str) -> dict[str, str]:
         """The value of each field that a row with this GPU leaves out; empty for one that it does not have."""
@@ -135,7 +152,7 @@ class Resolver:
                 return self._refused(found, self.excluded[choice.where], keys_of(choice.when))
             if answer is None:
                 undecided.append(choice)
-        runner = self._runner(found.facts)
+        runner = self.runner(found.facts)
         if self.settings.runners and runner is None:
             refusal = Refusal("no runner serves this row", (), "add one to `runners`")
             return self._refused(found, refusal, (), self.routing)

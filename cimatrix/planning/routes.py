@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from ..config.nodes import Where
-from ..runtime.plan.facts import HostFacts
+from ..runtime.plan.facts import Fact, Facts, HostFacts
 from ..runtime.plan.fields import ANY, NONE, Arch, Fields, System
-from ..runtime.plan.placeholders import fill, names_in
+from ..runtime.plan.placeholders import DERIVED, fill, names_in, values_of
 from ..runtime.plan.row import Container
 from ..runtime.plan.store import digest
 from ..runtime.records import Json, encode_record
@@ -45,20 +45,21 @@ def job_shape(group: str, labelled: bool, container: Container | None) -> dict[s
 class Router:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.placeholders = [
-            ["os", *re.findall(r"\{([\w-]+)\}", repr((runner.runs_on, runner.container)))]
-            for runner in settings.matrix.runners
-        ]
-        self.routes: dict[tuple[int, tuple[str | None, ...]], Route] = {}
+        self.keys = []  # for each runner, the facts that its placeholders stand for
+        for runner in settings.matrix.runners:
+            names = re.findall(r"\{([\w-]+)\}", repr((runner.runs_on, runner.container)))
+            self.keys.append(["os", *(DERIVED.get(name, name) for name in names)])
+        self.routes: dict[tuple[int, tuple[Fact, ...]], Route] = {}
 
     def used(self) -> set[int]:
         """The runners that serve a row."""
         return {runner for runner, _ in self.routes}
 
-    def route(self, runner: int, values: Mapping[str, str]) -> Route:
+    def route(self, runner: int, facts: Facts, variables: Mapping[str, str]) -> Route:
         """Rows that agree on the placeholders which their runner uses share the answer."""
-        key = (runner, tuple(map(values.get, self.placeholders[runner])))
+        key = (runner, (*map(facts.keys.get, self.keys[runner]), *variables.values()))
         if key not in self.routes:
+            values = {**values_of(facts, self.settings.words.custom), **variables}
             self.routes[key] = self._new_route(runner, values)
         return self.routes[key]
 

@@ -1,19 +1,31 @@
 """A possible combination to a `Row`: its runner, pins and rules."""
 
 from functools import cache
+from typing import NamedTuple
 
 from ..catalog import pins as catalog_pins
 from ..runtime.plan import pins
+from ..runtime.plan.conditions import keys_of
 from ..runtime.plan.facts import Facts
 from ..runtime.plan.fields import EnvironmentKind, Fields, read_fields
+from ..runtime.plan.model import Rule
 from ..runtime.plan.placeholders import fill, values_of
 from ..runtime.plan.row import Row
 from ..runtime.plan.store import FOLDER, digest
 from .entries import Expansion
 from .ids import row_id
-from .resolver import Resolved, decided
+from .resolver import Resolved, decided, remembered
 from .routes import Router, assumed_route
 from .settings import Choice, Settings
+
+
+class _Applying(NamedTuple):
+    """The names of what is expected to apply to a row."""
+
+    skips: list[str]
+    hotfixes: list[str]
+    pinning: tuple[str, ...]  # the hot-fixes with constraints
+    steps: list[str]
 
 
 class RowMaker:
@@ -29,19 +41,22 @@ class RowMaker:
             if rule.constraints
         ]
         self.steps = [step for step in settings.steps if step.conditional]
+        conditional: list[Rule | Choice] = [*settings.skips, *settings.hotfixes, *(step.choice for step in self.steps)]
+        keys = keys_of(*(condition for one in conditional for condition in (one.when, one.unless)))
+        self.applying = remembered(keys, self._applying)
 
     def make(self, entry: Expansion, resolved: Resolved) -> Row:
         settings = self.settings
         fields = read_fields(resolved.values)
         facts = resolved.facts
-        values = self._placeholders(facts)
+        variables = self._variables(facts) if settings.vars else {}
         if resolved.runner is None:
             route = assumed_route(fields, resolved.verdict.expected)
         else:
-            route = self.router.route(resolved.runner, values)
+            route = self.router.route(resolved.runner, facts, variables)
         key = self._toolkit_pins(fields)
         packages = tuple(pins.custom_packages(settings.packages, fields).items())
-        pinning = tuple([rule.name for rule, choice in self.pinning if decided(choice, facts)])
+        applying = self.applying(facts)
         return Row(
             id=row_id(fields, entry.label.name, entry.env),
             tiers=[],
@@ -51,28 +66,37 @@ class RowMaker:
             runs_on=route.runs_on,
             name=entry.label.name,
             env=entry.env,
+            optional_in=[],
             driver=resolved.verdict.demand,
             group=route.group,
             container=route.container,
             job=route.job,
             cost=route.cost,
             environment=self._environment(fields, resolved.runner),
-            vars={name: values[name] for name in settings.var_names},
+            vars=variables,
             pins=key,
-            constraints=self.constraints(key, packages, pinning),
-            skips=[rule.name for rule in settings.skips if rule.applies(facts)],
-            hotfixes=[rule.name for rule in settings.hotfixes if rule.applies(facts)],
-            steps=[step.name for step in self.steps if decided(step.choice, facts)],
+            constraints=self.constraints(key, packages, applying.pinning),
+            skips=applying.skips,
+            hotfixes=applying.hotfixes,
+            steps=applying.steps,
             notes=resolved.verdict.notes,
         )
 
-    def _placeholders(self, facts: Facts) -> dict[str, str]:
+    def _applying(self, facts: Facts) -> _Applying:
+        return _Applying(
+            skips=[rule.name for rule in self.settings.skips if rule.applies(facts)],
+            hotfixes=[rule.name for rule in self.settings.hotfixes if rule.applies(facts)],
+            pinning=tuple(rule.name for rule, choice in self.pinning if decided(choice, facts)),
+            steps=[step.name for step in self.steps if decided(step.choice, facts)],
+        )
+
+    def _variables(self, facts: Facts) -> dict[str, str]:
         settings = self.settings
         values = values_of(facts, settings.words.custom) | dict.fromkeys(settings.var_names, "")
         for item, choice in zip(settings.matrix.vars, settings.vars, strict=True):
             if decided(choice, facts):
                 values |= {name: fill(text, values) for name, text in item.set.items()}
-        return values
+        return {name: values[name] for name in settings.var_names}
 
     def _environment(self, fields: Fields, runner: int | None) -> EnvironmentKind:
         chosen = None if runner is None else self.settings.matrix.runners[runner].environment

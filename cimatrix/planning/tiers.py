@@ -173,10 +173,11 @@ class Tiers:
         for tier in self.entries:
             for id in self.members[tier]:
                 tiers.setdefault(id, []).append(tier)
-        return [
-            self.made[id]._replace(tiers=names, optional_in=[name for name in names if self.members[name][id]])
-            for id, names in tiers.items()
-        ]
+        rows = [self.made[id] for id in tiers]
+        for row in rows:  # each was made with lists of its own, to be filled here
+            row.tiers[:] = tiers[row.id]
+            row.optional_in[:] = [name for name in row.tiers if self.members[name][row.id]]
+        return rows
 
 
 def _essence(row: Row, other: Row) -> Row:

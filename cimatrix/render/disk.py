@@ -1,6 +1,7 @@
 """Bringing `.github/` in line with the rendered files, and touching nothing else."""
 
 import contextlib
+import glob
 import os
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -21,9 +22,9 @@ class Change(NamedTuple):
 
 def changes(root: Path, files: dict[str, str], earlier_actions: Collection[str]) -> list[Change]:
     """What writing would change. Line ends do not count, since git may have converted them."""
-    present = {path: _read(root / path) for path in dict.fromkeys([*_in_our_places(root), *files])}
+    present = {path: _read(root, path) for path in dict.fromkeys([*_in_our_places(root), *files])}
     ours = {path: text for path, text in present.items() if text is not None and _is_ours(path, text)}
-    foreign = [path for path in files if path not in ours and os.path.lexists(root / path)]
+    foreign = [path for path in files if path not in ours and os.path.lexists(os.path.join(root, path))]
     if foreign:
         message = "cimatrix did not generate this file, and will not overwrite it"
         raise BadInput(*(Diagnostic(message, Place(path), help="move it away, or delete it") for path in foreign))
@@ -37,14 +38,18 @@ def changes(root: Path, files: dict[str, str], earlier_actions: Collection[str])
 
 
 def _in_our_places(root: Path) -> Iterator[str]:
-    for pattern in ("workflows/cimatrix*.yml", "cimatrix/**/*.*", "actions/cimatrix/**/*.py", "actions/cimatrix/*.yml"):
-        yield from (file.relative_to(root).as_posix() for file in (root / ".github").glob(pattern))
+    patterns = ("workflows/cimatrix*.yml", "cimatrix/**/*.*", "actions/cimatrix/**/*.py", "actions/cimatrix/*.yml")
+    for pattern in patterns:
+        for path in glob.iglob(f".github/{pattern}", root_dir=root, recursive=True):
+            yield path.replace(os.sep, "/")
 
 
-def _read(file: Path) -> str | None:
-    if not file.is_file() or file.is_symlink():
+def _read(root: Path, path: str) -> str | None:
+    name = os.path.join(root, path)
+    if not os.path.isfile(name) or os.path.islink(name):
         return None
-    return store.normalised(file.read_bytes()).decode(errors="replace")
+    with open(name, "rb", buffering=0) as file:
+        return store.normalised(file.read()).decode(errors="replace")
 
 
 def _is_ours(path: str, text: str) -> bool:
@@ -53,26 +58,31 @@ def _is_ours(path: str, text: str) -> bool:
 
 def apply(root: Path, wanted: list[Change]) -> None:
     """All new text is on disk before the first file is replaced, so a full disk changes nothing."""
-    for leftover in (root / ".github").rglob(f"*{_STAGED}"):
-        leftover.unlink()
+    for leftover in glob.iglob(f".github/**/*{_STAGED}", root_dir=root, recursive=True):
+        (root / leftover).unlink()
     staged = {change.path: root / (change.path + _STAGED) for change in wanted if change.new is not None}
     try:
+        for folder in {os.path.dirname(path) for path in staged}:
+            (root / folder).mkdir(parents=True, exist_ok=True)
         for path, _, text in wanted:
             if text is not None:
-                staged[path].parent.mkdir(parents=True, exist_ok=True)
                 staged[path].write_bytes(text.encode())
         for path, _, text in wanted:
             if text is None:
                 (root / path).unlink()
             else:
                 os.replace(staged[path], root / path)
+    except BaseException:
+        for file in staged.values():
+            with contextlib.suppress(OSError):
+                file.unlink()
+        raise
     finally:
-        for change in wanted:
-            _tidy(root, root / (change.path + _STAGED))
+        for folder in {os.path.dirname(change.path) for change in wanted}:
+            _remove_if_empty(root, Path(folder))
 
 
-def _tidy(root: Path, staged: Path) -> None:
+def _remove_if_empty(root: Path, folder: Path) -> None:
     with contextlib.suppress(OSError):  # at the first folder that is not empty
-        staged.unlink(missing_ok=True)
-        for folder in staged.relative_to(root).parents[:-1]:
-            (root / folder).rmdir()
+        for one in (folder, *folder.parents[:-1]):
+            (root / one).rmdir()

@@ -1,5 +1,7 @@
 """Every rendered file, as its path from the repository's root and its text."""
 
+import glob
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -48,8 +50,10 @@ def _workflows(planned: Planned, workflow: Workflow) -> dict[str, str]:
 def _action() -> dict[str, str]:
     home = Path(runtime.__file__).parent
     files = {f"{ACTION_FOLDER}/action.yml": workflows.action("runtime")}
-    for name in sorted(file.relative_to(home).as_posix() for file in home.rglob("*.py")):
-        files[f"{ACTION_FOLDER}/runtime/{name}"] = (home / name).read_text(encoding="utf-8")
+    found = glob.glob("**/*.py", root_dir=home, recursive=True)
+    for name in sorted(name.replace(os.sep, "/") for name in found):
+        with open(os.path.join(home, name), "rb", buffering=0) as file:
+            files[f"{ACTION_FOLDER}/runtime/{name}"] = store.normalised(file.read()).decode()
     return files
 
 

@@ -56,7 +56,7 @@ def table(lines: list[dict[str, str]], columns: Iterable[str]) -> Table:
     return Table(header, [[line[column] for column in header] for line in lines])
 
 
-def rows_table(rows: list[Row]) -> Table:
+def rows_table(rows: Iterable[Row]) -> Table:
     return table(list(map(cells, rows)), ("id", "driver", "custom", "marks", "tiers", "runner", "rules"))
 
 
@@ -76,6 +76,6 @@ def rules_table(plan: Plan) -> Table:
     return table(lines, lines[0] if lines else [])
 
 
-def notes_table(rows: list[Row]) -> Table:
+def notes_table(rows: Iterable[Row]) -> Table:
     counts = Counter(note for row in rows for note in row.notes)
     return Table(("rows", "limit"), [(str(number), note) for note, number in counts.items()])

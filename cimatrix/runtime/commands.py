@@ -4,7 +4,6 @@ import json
 import os
 from pathlib import Path
 
-from .plan import selection
 from .plan.row import Row
 from .plan.store import Stored
 from .report import github
@@ -15,8 +14,10 @@ from .requests import RowRequest, TierRequest
 
 def plan(stored: Stored, request: TierRequest) -> tuple[str, list[Row]]:
     """The tier's name, and the rows to start."""
+    from .plan.selection import to_start
+
     request = request.checked(stored.plan)
-    return request.tier, selection.to_start(stored.plan, request.tier, request.where, request.forks)
+    return request.tier, to_start(stored.plan, request.tier, request.where, request.forks)
 
 
 def env(stored: Stored, request: RowRequest) -> dict[str, str]:

@@ -67,7 +67,7 @@ workflow:
     - run: '"$CIMATRIX_VENV/bin/python" -c "import sample; print(''after'', sample.NVRTC)"'
 """
     run = act(repo.render(MATRIX + steps), wheels, "cimatrix-pull-request.yml", env=gpu)
-    assert (run.code, run.jobs["gate"]) == (0, "success"), run.log
+    assert (run.code, run.jobs.get("gate")) == (0, "success"), run.log
     assert "gate (pull-request)" in run.names
     assert [run.results[row]["packages"]["nvidia-cuda-nvrtc-cu12"] for row in (OLD, NEW)] == ["12.6.85", "12.9.86"]
     assert run.results[OLD]["suites"]["unit"]["tests"]["skipped"] == ["tests/test_new.py"]
@@ -185,6 +185,6 @@ def test_setting_up_verifying_and_running_as_separate_steps(repo, wheels, gpu):
         with: {{command: run, run: pytest tests, {row}}}"""
     workflow.write_text(workflow.read_text().replace(f"with: {{command: run, tier: pull-request, {row}}}", steps))
     run = act(repo, wheels, "ci.yml", env=gpu)
-    assert (run.code, run.jobs["gate"]) == (0, "success"), run.log
+    assert (run.code, run.jobs.get("gate")) == (0, "success"), run.log
     assert f"this is {OLD}" in run.log
     assert run.results[OLD]["packages"]["nvidia-cuda-nvrtc-cu12"] == "12.6.85"

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ...runtime import commands
-from ...runtime.plan import selection, store
+from ...runtime.plan import store
 from ...runtime.plan.model import Forks
 from ...runtime.report.errors import BadInput, Diagnostic
 from ...runtime.requests import RowRequest, TierRequest
@@ -19,6 +19,8 @@ def _tier_request(args: Namespace, without: list[str]) -> TierRequest:
 
 
 def plan(args: Namespace) -> int:
+    from ...runtime.plan import selection
+
     tier, rows = commands.plan(store.load(args.file), _tier_request(args, []))
     print(json.dumps(selection.matrix(rows, tier)))
     return 0

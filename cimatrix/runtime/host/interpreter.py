@@ -3,14 +3,13 @@
 import json
 import subprocess
 from collections.abc import Mapping
-from pathlib import Path
 from typing import NamedTuple
 
+from ..inject import INJECT
 from ..plan.versions import PythonVersion, Version, minor
 from ..records import decode
 from ..report.errors import Diagnostic, NotTheRow
 
-INJECT = Path(__file__).resolve().parents[1] / "inject"
 # The toolkit's own wheels carry its minor, unlike cuBLAS and the other libraries.
 _TELLING = ("nvidia-cuda-nvrtc", "nvidia-cuda-runtime", "nvidia-nvjitlink", "nvidia-cuda-nvcc")
 

@@ -12,17 +12,17 @@ from .facts import UNKNOWN, HostFacts
 from .fields import EnvironmentKind, flag, read_fields
 from .hardware import DriverDemand, Hold
 from .model import Plan
-from .row import Container, Row
+from .row import Container, Row, StoredRows
 from .versions import Version
 
 FORMAT = 1
 _AN_ITEM_A_LINE = ("install", "verify", "suites", "skips", "hotfixes", "rows")
-_ROW_DEFAULTS = [Row._field_defaults.get(name, UNKNOWN) for name in Row._fields]
+_ROW_DEFAULTS = {name: Row._field_defaults.get(name) for name in Row._fields}
 
 
 def body_of(plan: Plan) -> str:
     """The file from its second line on."""
-    data = encode_record(plan._replace(rows=[]), sparse=True)
+    data = encode_record(plan._replace(rows=()), sparse=True)
     data["rows"] = list(map(_encode_row, plan.rows))
     text = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
     parts = []
@@ -35,7 +35,7 @@ def body_of(plan: Plan) -> str:
 
 
 def _encode_row(row: Row) -> Json:
-    named = zip(Row._fields, row, _ROW_DEFAULTS, strict=True)
+    named = zip(Row._fields, row, _ROW_DEFAULTS.values(), strict=True)
     data: dict[str, Any] = {name: value for name, value, default in named if value != default}
     data["fields"] = row.fields.texts()
     data["expected"] = {**row.expected.texts(), "free-threaded": flag(row.fields.python.free_threaded)}
@@ -46,12 +46,15 @@ def _encode_row(row: Row) -> Json:
     return data
 
 
-def plan_of(body: bytes, *, rows: bool = True) -> Plan:
-    """Without `rows`, the plan has none, which spares reading them."""
-    if not rows:
-        body = body.partition(b'\n"rows": [')[0] + b'"rows": []}'
-    data = json.loads(b"{" + body)
-    return decode(Plan, data | {"rows": []})._replace(rows=list(map(_decode_row, data["rows"])))
+def plan_of(body: bytes) -> Plan:
+    """The checksum has vouched for the body, so its layout can be relied on."""
+    settings, _, rows = body.partition(b',\n"rows": [\n')
+    lines = rows.removesuffix(b"\n]\n}\n").split(b",\n")
+    return decode(Plan, json.loads(b"{" + settings + b"}"))._replace(rows=StoredRows(lines, _decode_rows))
+
+
+def _decode_rows(lines: list[bytes]) -> list[Row]:
+    return list(map(_decode_row, json.loads(b"[" + b",".join(lines) + b"]")))
 
 
 def _decode_row(data: dict[str, Any]) -> Row:
@@ -63,7 +66,7 @@ def _decode_row(data: dict[str, Any]) -> Row:
         data["container"] = Container(**data["container"])
     if "environment" in data:
         data["environment"] = EnvironmentKind(data["environment"])
-    return Row(**data)
+    return Row._make((_ROW_DEFAULTS | data).values())  # far quicker than by keywords
 
 
 @cache

@@ -59,28 +59,24 @@ def applies(when: Condition, unless: Condition, facts: Facts) -> bool | None:
 
 
 def holds(condition: Condition, facts: Facts) -> bool | None:
+    keys, packages = facts
     answer: bool | None = False
     for mapping in condition:
-        found = _all_hold(mapping, facts)
-        if found:
-            return True
-        if found is None:
+        undecided = False
+        for key, wanted in mapping.items():
+            if isinstance(wanted, dict):
+                if packages is None:
+                    undecided = True
+                elif not _installed(wanted, packages):
+                    break
+            elif (found := keys.get(key, ())) is None:
+                undecided = True
+            elif not _matches(found, *wanted):
+                break
+        else:  # no key of this mapping is false
+            if not undecided:
+                return True
             answer = None
-    return answer
-
-
-def _all_hold(mapping: Mapping[str, Wanted], facts: Facts) -> bool | None:
-    answer: bool | None = True
-    for key, wanted in mapping.items():
-        if isinstance(wanted, dict):
-            if facts.packages is None:
-                answer = None
-            elif not _installed(wanted, facts.packages):
-                return False
-        elif (found := facts.keys.get(key, ())) is None:
-            answer = None
-        elif not _matches(found, *wanted):
-            return False
     return answer
 
 

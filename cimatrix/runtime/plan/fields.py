@@ -1,12 +1,13 @@
 """The fields of a row, and what follows from them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import Enum
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from .versions import PythonVersion, Version
 
+T = TypeVar("T")
 FIELDS = ("os", "arch", "python", "ctk", "toolkit", "gpu", "gpus", "driver", "jetpack", "compat")
 ANY = "any"  # as a GPU or a driver
 NONE = "none"  # as a GPU or a toolkit
@@ -15,11 +16,8 @@ NONE = "none"  # as a GPU or a toolkit
 class Word(str, Enum):
     """A choice that is written, printed and stored as its word."""
 
-    def __str__(self) -> str:
-        return str.__str__(self)
-
-    def __format__(self, specification: str) -> str:
-        return str.__format__(self, specification)
+    __str__ = str.__str__
+    __format__ = str.__format__  # type: ignore[assignment]
 
 
 class System(Word):
@@ -97,22 +95,40 @@ def read_fields(texts: Mapping[str, str]) -> Fields:
 def _read(items: tuple[tuple[str, str], ...]) -> Fields:
     texts = dict(items)
     return Fields(
-        os=System(texts["os"]),
-        arch=Arch(texts["arch"]),
-        python=PythonVersion(texts.get("python", "")),
-        ctk=None if texts["ctk"] == NONE else Version(texts["ctk"]),
-        toolkit=ToolkitKind(texts["toolkit"]) if "toolkit" in texts else None,
-        gpu=texts["gpu"],
-        gpus=int(texts.get("gpus", 0)),
-        driver=texts.get("driver", ""),
-        jetpack=Version(texts["jetpack"]) if "jetpack" in texts else None,
-        compat=texts["compat"] == "true",
-        custom=tuple([item for item in items if item[0] not in FIELDS]),
+        _typed(System, texts.pop("os")),
+        _typed(Arch, texts.pop("arch")),
+        _typed(PythonVersion, texts.pop("python", "")),
+        None if (ctk := texts.pop("ctk")) == NONE else _typed(Version, ctk),
+        _typed(ToolkitKind, texts.pop("toolkit")) if "toolkit" in texts else None,
+        texts.pop("gpu"),
+        int(texts.pop("gpus", 0)),
+        texts.pop("driver", ""),
+        _typed(Version, texts.pop("jetpack")) if "jetpack" in texts else None,
+        texts.pop("compat") == "true",
+        tuple(texts.items()),  # what is left is custom
     )
 
 
 @cache
+def _typed(kind: Callable[[str], T], text: str) -> T:
+    """Thousands of rows share a few values."""
+    return kind(text)
+
+
+@cache
 def _texts(fields: Fields) -> dict[str, str]:
-    written = fields._asdict() | {"ctk": fields.ctk or NONE, "compat": flag(fields.compat)}
-    built_in = {field: str(written[field]) for field in FIELDS if written[field]}
-    return built_in | dict(fields.custom)
+    values = (
+        fields.os,
+        fields.arch,
+        fields.python,
+        fields.ctk or NONE,
+        fields.toolkit,
+        fields.gpu,
+        str(fields.gpus or ""),
+        fields.driver,
+        fields.jetpack,
+        flag(fields.compat),
+    )
+    texts = {field: value for field, value in zip(FIELDS, values, strict=True) if value}
+    texts.update(fields.custom)
+    return texts

@@ -1,6 +1,6 @@
 """The resolved plan: all that a job knows of `matrix.yml`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..report.errors import BadInput, Diagnostic, some, suggest
@@ -9,7 +9,7 @@ from .facts import Facts
 from .fields import Word
 from .hardware import Hardware
 from .placeholders import BUILT_IN, fill, near_misses, values_of
-from .row import Row
+from .row import Row, mentioning
 
 MOST_ARTIFACTS = 6  # of a row: the action has a download step for each
 
@@ -90,7 +90,7 @@ class Plan(NamedTuple):
     components: list[str]  # the packages that are toolkit wheels
     hardware: Hardware
     declared: dict[str, list[str]] = {}  # what a filter may name, where the rows do not show it
-    rows: list[Row] = []
+    rows: Sequence[Row] = ()
 
     @property
     def rules(self) -> list[Rule]:
@@ -98,9 +98,9 @@ class Plan(NamedTuple):
 
     def tier(self, name: str | None) -> list[Row]:
         if name is None:
-            return self.rows
+            return list(self.rows)
         self.refuse_unknown_tier(name)
-        return [row for row in self.rows if name in row.tiers]
+        return [row for row in mentioning(self.rows, f'"{name}"') if name in row.tiers]
 
     def refuse_unknown_tier(self, name: str | None) -> None:
         if name is not None and name not in self.tiers:
@@ -118,7 +118,7 @@ class Plan(NamedTuple):
     def row(self, part: str) -> Row:
         """The row with this id, or the only one whose id holds this text."""
         wanted = part.lower()
-        holding = [row for row in self.rows if wanted in row.id]
+        holding = [row for row in mentioning(self.rows, wanted) if wanted in row.id]
         found = [row for row in holding if row.id == wanted] or holding
         if len(found) == 1:
             return found[0]

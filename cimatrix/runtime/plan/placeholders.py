@@ -9,7 +9,8 @@ from .facts import Facts
 from .fields import FIELDS, NONE
 from .versions import major, minor
 
-BUILT_IN = (*FIELDS, "name", "driver_branch", "ctk_major", "ctk_minor")
+DERIVED = {"driver_branch": "driver-branch", "ctk_major": "ctk", "ctk_minor": "ctk"}  # each from this fact
+BUILT_IN = (*FIELDS, "name", *DERIVED)
 
 # A GitHub expression, an escaped name, or a name that does not follow a `$`.
 _PATTERN = re.compile(r"\$\{\{.*?\}\}|\{\{([\w-]+)\}\}|(?<!\$)\{([\w-]+)\}", re.DOTALL)

@@ -1,5 +1,7 @@
 """One row of the plan."""
 
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from .facts import Facts, HostFacts, facts_of
@@ -63,3 +65,32 @@ class Row(NamedTuple):
 
     def job_in(self, tier: str) -> str:
         return f"optional-{self.job}" if tier in self.optional_in else self.job
+
+
+class StoredRows(Sequence[Row]):
+    """A plan's rows, one a line. A job wants one or a few of thousands, so a line is decoded only when needed."""
+
+    def __init__(self, lines: list[bytes], decode: Callable[[list[bytes]], list[Row]]) -> None:
+        self.lines = lines
+        self.decode = decode
+
+    @cached_property
+    def whole(self) -> list[Row]:
+        return self.decode(self.lines)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self.whole)
+
+    def __getitem__(self, index: int) -> Row:  # type: ignore[override]
+        return self.decode([self.lines[index]])[0]
+
+
+def mentioning(rows: Sequence[Row], text: str) -> Sequence[Row]:
+    """At least those rows that have this text in their id or as a tier."""
+    if isinstance(rows, StoredRows) and "whole" not in vars(rows):
+        wanted = text.encode(errors="replace")
+        return rows.decode([line for line in rows.lines if wanted in line])
+    return rows

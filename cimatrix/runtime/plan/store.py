@@ -54,7 +54,7 @@ def dump(plan: Plan) -> str:
     return f'{{"generated": "{marker(PLAN_FILE)}", "format": {codec.FORMAT}, "checksum": "{digest(body)}",\n{body}'
 
 
-def _read(root: Path, *, rows: bool) -> Stored:
+def _read(root: Path) -> Stored:
     try:
         first_line, _, body = normalised((root / PLAN_FILE).read_bytes()).partition(b"\n")
         head = json.loads(first_line.removesuffix(b",") + b"}")
@@ -63,7 +63,7 @@ def _read(root: Path, *, rows: bool) -> Stored:
             raise BadInput(Diagnostic(message, Place(PLAN_FILE), help="upgrade cimatrix"))
         if head["checksum"] != digest(body):
             raise ValueError
-        return Stored(codec.plan_of(body, rows=rows), root, head["checksum"])
+        return Stored(codec.plan_of(body), root, head["checksum"])
     except FileNotFoundError:
         raise stale("is missing") from None
     except (ValueError, LookupError, TypeError, RecursionError):
@@ -73,7 +73,7 @@ def _read(root: Path, *, rows: bool) -> Stored:
 def load(file: str | None) -> Stored:
     """The rendered plan, if it is that of the matrix as it stands now."""
     root = root_of(Path(file or DEFAULT_MATRIX))
-    stored = _read(root, rows=True)
+    stored = _read(root)
     matrix = stored.plan.inputs[0]
     if file and Path(file).resolve() != (root / matrix).resolve():
         raise stale(f"was rendered from {matrix}", file)
@@ -91,9 +91,9 @@ def current(file: str | None) -> Plan | None:
 
 
 def last_render(root: Path) -> Plan | None:
-    """The settings of the rendered plan, current or not, without its rows."""
+    """The rendered plan, current or not."""
     try:
-        return _read(root, rows=False).plan
+        return _read(root).plan
     except Failure:
         return None
 

@@ -4,12 +4,12 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..host.interpreter import INJECT
+from ..inject import INJECT
 from ..plan.facts import Facts
 from ..plan.fields import FIELDS
 from ..plan.pins import as_lines, pins_of
 from ..plan.placeholders import values_of
-from ..plan.row import Row
+from ..plan.row import Row, mentioning
 from ..plan.rules import Decision, decide
 from ..plan.store import PLAN_FILE, Stored, normalised, stale
 from . import pipconfig
@@ -43,8 +43,9 @@ def inherited(stored: Stored) -> dict[str, str]:
     """This process's variables, less what an earlier `env` added, so that nothing applies twice or lingers."""
     env = dict(os.environ)
     env.pop("CIMATRIX_REPORTS", None)  # of a run whose tests started this one
-    earlier = next((row for row in stored.plan.rows if row.id == env.get("CIMATRIX_ROW")), None)
-    if earlier is None:
+    id = env.get("CIMATRIX_ROW")
+    earlier = id and next((row for row in mentioning(stored.plan.rows, id) if row.id == id), None)
+    if not earlier:
         return env
     for rule in reversed(stored.plan.hotfixes):
         if rule.name in env.get("CIMATRIX_HOTFIXES", "").split(","):

@@ -6,7 +6,7 @@ import sys
 import pytest
 from support import hosts, missing
 
-from cimatrix.runtime.host.interpreter import INJECT
+from cimatrix.runtime.inject import INJECT
 
 RULES = """
 defaults: {gpu: none, ctk: none}

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from ...host.interpreter import INJECT
+from ...inject import INJECT
 from ...plan.fields import Arch, EnvironmentKind
 from ...plan.row import Row
 from ..processes import find_uv
