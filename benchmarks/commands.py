@@ -64,7 +64,9 @@ def written_out(folder):
     for row in rows:
         entry = ", ".join(f"{key}: {row[key]}" for key in keys if row[key])
         tiers.setdefault(row["tiers"][0], []).append(f"      - {{{entry}}}\n")
-    return large(0) + "".join(f"\n  {name}:\n    rows:\n{''.join(entries)}" for name, entries in tiers.items())
+    return large(0) + "".join(
+        f"\n  {name}:\n    rows:\n{''.join(entries)}" for name, entries in tiers.items()
+    )
 
 
 def cases(name, text, scratch, cimatrix):
@@ -77,12 +79,27 @@ def cases(name, text, scratch, cimatrix):
         "--help": ["--help"],
         "plan": ["plan", "--tier", rows[-1]["tiers"][0]],
         "env": ["env", rows[-1]["id"]],
-        "run ROW -- true": ["run", rows[-1]["id"], "--no-verify", "--results", "results", "--", "true"],
-        **{line: line.split() for line in ("show", "show --format json", "render", "render --check", "check")},
+        "run ROW -- true": [
+            "run",
+            rows[-1]["id"],
+            "--no-verify",
+            "--results",
+            "results",
+            "--",
+            "true",
+        ],
+        **{
+            line: line.split()
+            for line in ("show", "show --format json", "render", "render --check", "check")
+        },
     }
     column = f"{name}, {len(rows)} rows"
     found = {(column, command): ([cimatrix, *argv], folder) for command, argv in commands.items()}
-    found[column, "render, the first"] = ([cimatrix, "render"], folder, partial(shutil.rmtree, folder / ".github"))
+    found[column, "render, the first"] = (
+        [cimatrix, "render"],
+        folder,
+        partial(shutil.rmtree, folder / ".github"),
+    )
     return found
 
 
@@ -108,7 +125,11 @@ def main():
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         ours = all_cases(args.small.read_text(), Path(scratch, "ours"), CIMATRIX)
-        theirs = all_cases(args.small.read_text(), Path(scratch, "theirs"), args.against) if args.against else {}
+        theirs = (
+            all_cases(args.small.read_text(), Path(scratch, "theirs"), args.against)
+            if args.against
+            else {}
+        )
         wanted = {"B": ([sys.executable, "-c", BASELINE],)}
         for key, case in ours.items():
             wanted[key] = case

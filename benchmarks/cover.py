@@ -27,7 +27,8 @@ def generated(seed, size):
     return {
         "axes": axes,
         "forbidden": [
-            {axis: rng.choice(axes[axis][1:]) for axis in rng.sample(list(axes), 2)} for _ in range(size * 2)
+            {axis: rng.choice(axes[axis][1:]) for axis in rng.sample(list(axes), 2)}
+            for _ in range(size * 2)
         ],
     }
 
@@ -38,7 +39,9 @@ def main():
 
     models = {Path(file).stem: json.loads(Path(file).read_text()) for file in sys.argv[1:]}
     print("| Model | Rows | covertable's | Time | covertable's |\n|---|---|---|---|---|")
-    for name, model in (models | {f"random, {size} axes": generated(size, size) for size in (8, 16)}).items():
+    for name, model in (
+        models | {f"random, {size} axes": generated(size, size) for size in (8, 16)}
+    ).items():
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "matrix.yml").write_text(as_matrix(model, "cover: pairs"))
             Path(folder, "model.json").write_text(json.dumps(model))
@@ -46,9 +49,13 @@ def main():
                 "ours": ([CIMATRIX, "show", "--format", "json"], folder),
                 "peer": ([sys.executable, "-c", PEER], folder),
             }
-            ours, peer = (json.loads(subprocess.check_output(argv, cwd=folder)) for argv, _ in cases.values())
+            ours, peer = (
+                json.loads(subprocess.check_output(argv, cwd=folder)) for argv, _ in cases.values()
+            )
             times = side_by_side(cases, 5)
-        print(f"| {name} | {len(ours)} | {peer} | {times['ours'][0]:.2f} s | {times['peer'][0]:.2f} s |")
+        print(
+            f"| {name} | {len(ours)} | {peer} | {times['ours'][0]:.2f} s | {times['peer'][0]:.2f} s |"
+        )
 
 
 if __name__ == "__main__":

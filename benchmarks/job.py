@@ -23,7 +23,10 @@ TESTS, ROWS, TESTS_A_ROW = 10_000, 256, 20_000
 def prepare(folder, entry):
     for name, tiers in (
         ("row", f"tiers: {{t: [{entry}]}}"),
-        ("gate", f"custom: {{n: {list(range(ROWS))}}}\naxes: {{ctk: none, python: 3.12, gpu: none}}"),
+        (
+            "gate",
+            f"custom: {{n: {list(range(ROWS))}}}\naxes: {{ctk: none, python: 3.12, gpu: none}}",
+        ),
     ):
         (folder / name / ".git").mkdir(parents=True, exist_ok=True)
         (folder / name / "matrix.yml").write_text(f"version: 1\n{tiers}{RULES}")
@@ -34,19 +37,32 @@ def time_row(folder):
     (folder / "tests").mkdir(exist_ok=True)
     (folder / "pytest.ini").write_text("[pytest]\naddopts = -q")
     for file in range(100):
-        (folder / f"tests/test_{file}.py").write_text("".join(f"def test_{n}(): pass\n" for n in range(TESTS // 100)))
-    run, pytest = [*COMMAND, "run", "py", "--results", "results", "--"], [sys.executable, "-m", "pytest"]
+        (folder / f"tests/test_{file}.py").write_text(
+            "".join(f"def test_{n}(): pass\n" for n in range(TESTS // 100))
+        )
+    run, pytest = (
+        [*COMMAND, "run", "py", "--results", "results", "--"],
+        [sys.executable, "-m", "pytest"],
+    )
     print(f"run ROW -- true: {side_by_side({'': ([*run, 'true'], folder)}, 11)[''][0]:.2f} s")
     # Both run under the row, so that the difference is the plugin alone.
-    cases = {"with": ([*run, *pytest], folder), "without": ([*run, "env", "-u", "PYTEST_PLUGINS", *pytest], folder)}
+    cases = {
+        "with": ([*run, *pytest], folder),
+        "without": ([*run, "env", "-u", "PYTEST_PLUGINS", *pytest], folder),
+    }
     times = side_by_side(cases, 7)
     on, off = times["with"][0], times["without"][0]
-    print(f"{TESTS} empty tests: {off:.2f} s without the plugin, {on:.2f} s with it: {on / off - 1:+.1%}")
+    print(
+        f"{TESTS} empty tests: {off:.2f} s without the plugin, {on:.2f} s with it: {on / off - 1:+.1%}"
+    )
 
 
 def time_gate(folder, model):
     plan = json.loads((folder / ".github/cimatrix/rows.json").read_text())
-    names = [f"tests/unit/test_module_{n // 100}.py::TestThing::test_something[case-{n}]" for n in range(TESTS_A_ROW)]
+    names = [
+        f"tests/unit/test_module_{n // 100}.py::TestThing::test_something[case-{n}]"
+        for n in range(TESTS_A_ROW)
+    ]
     (folder / "results").mkdir(exist_ok=True)
     for number, row in enumerate(plan["rows"]):
         own = names[number:] + names[:number]  # each row skips and fails other tests
@@ -57,7 +73,12 @@ def time_gate(folder, model):
             "tests": tests,
             "reasons": dict.fromkeys(tests["skipped"], "a reason"),
         }
-        result = model | {"row": row["id"], "plan": plan["checksum"], "status": "failed", "suites": {"unit": suite}}
+        result = model | {
+            "row": row["id"],
+            "plan": plan["checksum"],
+            "status": "failed",
+            "suites": {"unit": suite},
+        }
         (folder / f"results/{row['id']}.json").write_text(json.dumps(result))
     seconds, megabytes = once([*COMMAND, "gate", "results"], folder, status=1)
     print(f"gate, {ROWS} rows of {TESTS_A_ROW} tests: {seconds:.1f} s, {megabytes:.0f} MB")

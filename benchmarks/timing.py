@@ -27,5 +27,6 @@ def side_by_side(cases, rounds):
     """For each named case of `once`'s arguments: the median seconds, and the most megabytes."""
     runs = [{name: once(*case) for name, case in cases.items()} for _ in range(rounds + 1)][1:]
     return {
-        name: (statistics.median(run[name][0] for run in runs), max(run[name][1] for run in runs)) for name in cases
+        name: (statistics.median(run[name][0] for run in runs), max(run[name][1] for run in runs))
+        for name in cases
     }

@@ -31,7 +31,11 @@ def offline(repo, wheels, tmp_path_factory):
     """A repository whose pip and uv see only the generated wheels."""
     settings = repo.write("../uv.toml", f'no-index = true\nfind-links = ["{wheels.as_posix()}"]\n')
     cache = tmp_path_factory.getbasetemp() / "uv-cache"
-    repo.env |= {"PIP_FIND_LINKS": str(wheels), "UV_CONFIG_FILE": str(settings), "UV_CACHE_DIR": str(cache)}
+    repo.env |= {
+        "PIP_FIND_LINKS": str(wheels),
+        "UV_CONFIG_FILE": str(settings),
+        "UV_CACHE_DIR": str(cache),
+    }
     del repo.env["UV_OFFLINE"]
     return repo
 

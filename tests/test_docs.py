@@ -13,7 +13,10 @@ from support import ROOT, docs, missing, tool
 from cimatrix.cli.arguments import parser
 from cimatrix.config.model import Matrix
 
-MINIMAL = {"version": "version: 1\n", "axes": "axes: {ctk: [12.0, 12.9, 13.3], python: [3.11, 3.14]}\n"}
+MINIMAL = {
+    "version": "version: 1\n",
+    "axes": "axes: {ctk: [12.0, 12.9, 13.3], python: [3.11, 3.14]}\n",
+}
 
 
 def examples():
@@ -24,7 +27,9 @@ def examples():
         blocks = docs.blocks(page, "yaml")
         own = next((block for block in blocks if block.startswith("# .github/")), "")
         for index, block in enumerate(blocks):
-            if not re.match(r"# (?!matrix\.yml\n)\S+\.yml\n", block):  # other files have their names
+            if not re.match(
+                r"# (?!matrix\.yml\n)\S+\.yml\n", block
+            ):  # other files have their names
                 keys = yaml.safe_load(block).keys()
                 yield pytest.param(
                     "".join(text for key, text in MINIMAL.items() if key not in keys) + block,
@@ -39,7 +44,9 @@ def rendered(repo, matrix, own):
     shutil.copy(ROOT / "action.yml", repo.path)
     if own:
         repo.write(".github/workflows/ci.yml", own.encode())
-    return sorted(f".github/workflows/{file.name}" for file in (repo.path / ".github/workflows").glob("*.yml"))
+    return sorted(
+        f".github/workflows/{file.name}" for file in (repo.path / ".github/workflows").glob("*.yml")
+    )
 
 
 @pytest.mark.parametrize(("matrix", "own"), list(examples()))
@@ -55,36 +62,57 @@ def test_an_example_renders_and_fits_the_schema(repo, matrix, own):
 def test_what_it_renders_is_valid(repo, matrix, own, validator):
     workflows = rendered(repo, matrix, own)
     if validator == "parser":
-        argv = [tool("node"), os.environ.get("TESTS_WORKFLOW_PARSER") or missing("TESTS_WORKFLOW_PARSER"), *workflows]
+        argv = [
+            tool("node"),
+            os.environ.get("TESTS_WORKFLOW_PARSER") or missing("TESTS_WORKFLOW_PARSER"),
+            *workflows,
+        ]
     else:
         argv = [
             tool(validator),
-            *(["--offline", "--quiet", ".github", "action.yml"] if validator == "zizmor" else workflows),
+            *(
+                ["--offline", "--quiet", ".github", "action.yml"]
+                if validator == "zizmor"
+                else workflows
+            ),
         ]
     assert repo.start(*argv, env={"PATH": os.environ["PATH"]}).code == 0
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in docs.PAGES if docs.blocks(page, "console")], ids=lambda page: page.stem
+    "page",
+    [page for page in docs.PAGES if docs.blocks(page, "console")],
+    ids=lambda page: page.stem,
 )
 def test_console_examples(repo, page):
     """A block runs beside the last files that its page has shown. A line of `...` stands for any lines."""
-    for language, block in re.findall(r"(?ms)^```(yaml|console)\n(.*?)^```", page.read_text(encoding="utf-8")):
+    for language, block in re.findall(
+        r"(?ms)^```(yaml|console)\n(.*?)^```", page.read_text(encoding="utf-8")
+    ):
         if language == "yaml" and (name := re.match(r"# (\S+\.yml)\n", block)):
             repo.write(name[1], block.encode())
-        for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", block) if language == "console" else []:
-            printed = repo.start("bash", "-c", f"exec 2>&1; {command}", env={"COLUMNS": "100"}, code=None).out
-            assert re.fullmatch(re.escape(shown).replace(re.escape("...\n"), r"(?:.*\n)*"), printed), (
-                f"{command}\n{printed}"
-            )
+        for command, shown in (
+            re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", block) if language == "console" else []
+        ):
+            printed = repo.start(
+                "bash", "-c", f"exec 2>&1; {command}", env={"COLUMNS": "100"}, code=None
+            ).out
+            assert re.fullmatch(
+                re.escape(shown).replace(re.escape("...\n"), r"(?:.*\n)*"), printed
+            ), f"{command}\n{printed}"
 
 
 def test_the_reference_is_complete():
-    commands, matrix, findings = ((ROOT / f"docs/{name}.md").read_text() for name in ("commands", "matrix", "findings"))
+    commands, matrix, findings = (
+        (ROOT / f"docs/{name}.md").read_text() for name in ("commands", "matrix", "findings")
+    )
     for name, command in parser()._subparsers._group_actions[0].choices.items():
         assert f"`{name}" in commands
         assert [
-            option for action in command._actions for option in action.option_strings if option not in commands
+            option
+            for action in command._actions
+            for option in action.option_strings
+            if option not in commands
         ] == []
     assert [key for key in Matrix.model_fields if f"`{key}`" not in matrix] == []
     files = [
@@ -99,7 +127,9 @@ def test_the_reference_is_complete():
 
 @pytest.mark.parametrize("page", docs.PAGES, ids=lambda page: page.stem)
 def test_links(page):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+    for target, anchor in re.findall(
+        r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
+    ):
         file = page.parent / target if target else page
         assert file.exists(), target
         if anchor:

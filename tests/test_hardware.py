@@ -5,7 +5,9 @@ import os
 
 import pytest
 
-pytestmark = pytest.mark.skipif(os.environ.get("CIMATRIX_GPU", "none") == "none", reason="needs a GPU row")
+pytestmark = pytest.mark.skipif(
+    os.environ.get("CIMATRIX_GPU", "none") == "none", reason="needs a GPU row"
+)
 
 
 def test_the_probe_agrees_with_the_driver_and_sees_a_hidden_gpu(repo):
@@ -15,4 +17,7 @@ def test_the_probe_agrees_with_the_driver_and_sees_a_hidden_gpu(repo):
     found = repo.run("probe", "--format", "json", env=env).json()
     assert found["driver-cuda"] == f"{version.value // 1000}.{version.value % 1000 // 10}"
     assert found["gpus"]
-    assert repo.run("probe", "--format", "json", env=env | {"CUDA_VISIBLE_DEVICES": ""}).json()["gpus"] == []
+    assert (
+        repo.run("probe", "--format", "json", env=env | {"CUDA_VISIBLE_DEVICES": ""}).json()["gpus"]
+        == []
+    )

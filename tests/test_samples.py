@@ -19,7 +19,9 @@ RAPIDS = [
 
 
 def imported(repo, samples, name, *argv):
-    repo.write("matrix.yml", repo.call("import", samples / "real" / f"{name}.yml", *argv).out.encode())
+    repo.write(
+        "matrix.yml", repo.call("import", samples / "real" / f"{name}.yml", *argv).out.encode()
+    )
     return repo
 
 
@@ -28,13 +30,17 @@ def test_the_seed(repo, samples, host):
     assert "pull-request: 12 rows, nightly: 45 rows" in repo.call("render").out
     assert [row["gpu"] for row in repo.rows() if "no-nvml" in row["skips"]] == ["orin", "thor"]
     skips = [
-        repo.run("run", "--here", "--", "printenv", "CIMATRIX_SKIPS", env=host(**machine)).out.strip()
+        repo.run(
+            "run", "--here", "--", "printenv", "CIMATRIX_SKIPS", env=host(**machine)
+        ).out.strip()
         for machine in (V100_R535, L4, ORIN, THOR)
     ]
     assert skips == ["kernel-param-info,clusters", "clusters", "clusters,no-nvml", "no-nvml"]
 
 
-@pytest.mark.parametrize(("name", "rows"), [("bitsandbytes", 18), ("flash-attention", 56), ("pytorch-scatter", 30)])
+@pytest.mark.parametrize(
+    ("name", "rows"), [("bitsandbytes", 18), ("flash-attention", 56), ("pytorch-scatter", 30)]
+)
 def test_imports_render(repo, samples, name, rows):
     assert len(imported(repo, samples, name).render().rows()) == rows
 
@@ -44,7 +50,8 @@ def test_rapids(repo, samples, job):
     imported(repo, samples, "rapids", "--job", job).render()
     for tier, rows in yaml.safe_load((samples / "real/rapids.yml").read_text())[job].items():
         expected = [
-            (row["ARCH"], row["PY_VER"], row["CUDA_VER"], row["LINUX_VER"], row.get("GPU", "none")) for row in rows
+            (row["ARCH"], row["PY_VER"], row["CUDA_VER"], row["LINUX_VER"], row.get("GPU", "none"))
+            for row in rows
         ]
         shown = [
             tuple(row[key] for key in ("arch", "python", "ctk", "linux_ver", "gpu"))
@@ -53,7 +60,9 @@ def test_rapids(repo, samples, job):
         assert sorted(shown) == sorted(expected)
 
 
-@pytest.mark.parametrize(("name", "sizes"), [("cuda-python", (96, 63, 34, 21)), ("numba-cuda", (47, 45, 21, 18))])
+@pytest.mark.parametrize(
+    ("name", "sizes"), [("cuda-python", (96, 63, 34, 21)), ("numba-cuda", (47, 45, 21, 18))]
+)
 def test_value_for_value_and_then_shrunk(repo, samples, name, sizes):
     source, expected = yaml.safe_load((samples / "real" / f"{name}.yml").read_text()), []
     for system in ("linux", "windows"):
@@ -78,13 +87,30 @@ def test_value_for_value_and_then_shrunk(repo, samples, name, sizes):
                         row.get("ENV", {}),
                     ]
                 )
-    keys = ("tiers", "os", "arch", "gpu", "gpus", "driver", "python", "ctk", "toolkit", "driver_mode", "env")
+    keys = (
+        "tiers",
+        "os",
+        "arch",
+        "gpu",
+        "gpus",
+        "driver",
+        "python",
+        "ctk",
+        "toolkit",
+        "driver_mode",
+        "env",
+    )
     shown = imported(repo, samples, name).render().rows()
-    assert sorted(([row[key] for key in keys] for row in shown), key=str) == sorted(expected, key=str)
+    assert sorted(([row[key] for key in keys] for row in shown), key=str) == sorted(
+        expected, key=str
+    )
     goals = ([], ["--cover", "os,arch,ctk,toolkit", "--cover", "ctk,driver"])
     before, (pairs, groups) = (
         repo.rows("--tier", "pull-request"),
-        (repo.call("shrink", "--tier", "pull-request", "--format", "json", *goal).json() for goal in goals),
+        (
+            repo.call("shrink", "--tier", "pull-request", "--format", "json", *goal).json()
+            for goal in goals
+        ),
     )
     assert tuple(map(len, (shown, before, pairs, groups))) == sizes
     assert pairs_of(groups, keys[1:]) <= pairs_of(pairs, keys[1:]) == pairs_of(before, keys[1:])
@@ -109,4 +135,6 @@ def test_a_budget_comes_near_an_exact_solver(repo, samples, budget):
     pytest.importorskip("ortools")
     model, rows = solved(repo, samples, "rapids", f"budget: {budget}")
     assert len(rows) == budget
-    assert len(pairs_of(rows)) >= 0.97 * most_pairs(model, budget, int(os.environ.get("TESTS_SOLVER_SECONDS", "10")))
+    assert len(pairs_of(rows)) >= 0.97 * most_pairs(
+        model, budget, int(os.environ.get("TESTS_SOLVER_SECONDS", "10"))
+    )

@@ -9,7 +9,9 @@ from ..runtime.plan.versions import Version
 from .entries import Major, Platform
 from .facts import Catalog
 
-Fleet = Mapping[str, Mapping[str, str]]  # driver name, then toolkit major or "*", to a branch or a version
+Fleet = Mapping[
+    str, Mapping[str, str]
+]  # driver name, then toolkit major or "*", to a branch or a version
 
 
 class DriverChoice(NamedTuple):
@@ -21,7 +23,9 @@ class DriverChoice(NamedTuple):
 def exact(catalog: Catalog, number: str) -> DriverChoice:
     value = Version(number)
     if "." in value:
-        return DriverChoice(catalog.hardware.branch_of(value), value, DriverDemand(Hold.VERSION, value))
+        return DriverChoice(
+            catalog.hardware.branch_of(value), value, DriverDemand(Hold.VERSION, value)
+        )
     return DriverChoice(value, None, DriverDemand(Hold.BRANCH, value))
 
 

@@ -46,9 +46,18 @@ class Catalog:
     def _hardware(self) -> Hardware:
         return Hardware(
             branches={branch: driver.cuda for branch, driver in self.drivers.items()},
-            gpus={name: Board(gpu.cc, gpu.by_cc, gpu.jetson, gpu.last_driver) for name, gpu in self.gpus.items()},
-            l4t={l4t: release for jetpack in self.jetpacks.values() for l4t, release in jetpack.l4t.items()},
-            least_cc={str(name): facts.least_cc for name, facts in self.majors.items() if facts.least_cc},
+            gpus={
+                name: Board(gpu.cc, gpu.by_cc, gpu.jetson, gpu.last_driver)
+                for name, gpu in self.gpus.items()
+            },
+            l4t={
+                l4t: release
+                for jetpack in self.jetpacks.values()
+                for l4t, release in jetpack.l4t.items()
+            },
+            least_cc={
+                str(name): facts.least_cc for name, facts in self.majors.items() if facts.least_cc
+            },
         )
 
     def is_jetson(self, gpu: str) -> bool:
@@ -78,7 +87,8 @@ def _gpus(layers: list[Layer]) -> Table:
     """A GPU has the facts of its compute capability, unless it states its own."""
     capabilities = _merged(layers, "capabilities")
     return {
-        name: {"label": name, **capabilities.get(gpu["cc"], {}), **gpu} for name, gpu in _merged(layers, "gpus").items()
+        name: {"label": name, **capabilities.get(gpu["cc"], {}), **gpu}
+        for name, gpu in _merged(layers, "gpus").items()
     }
 
 
@@ -96,7 +106,9 @@ def without_old_news(learned: Layer, layers: list[Layer]) -> Layer:
     toolkits = {}
     for name, toolkit in learned.get("toolkits", {}).items():
         toolkits[name] = dict(toolkit)
-        if "releases" in toolkit and set(toolkit["releases"]) <= set(known.get(name, {}).get("releases", [])):
+        if "releases" in toolkit and set(toolkit["releases"]) <= set(
+            known.get(name, {}).get("releases", [])
+        ):
             del toolkits[name]["releases"]
             toolkits[name].pop("pins", None)
     return learned | {"toolkits": toolkits}

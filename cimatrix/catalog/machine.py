@@ -31,7 +31,11 @@ def machine_of(catalog: Catalog, fleet: Fleet, fields: Fields, on_runner: str) -
     jetson = catalog.is_jetson(fields.gpu)
     ctk = fields.ctk.minor if fields.ctk else None
     jetpack = catalog.jetpacks[fields.jetpack.minor] if jetson and fields.jetpack else None
-    wanted = drivers.choose(catalog, fleet, fields) if fields.driver and fields.has_gpu and not jetson else None
+    wanted = (
+        drivers.choose(catalog, fleet, fields)
+        if fields.driver and fields.has_gpu and not jetson
+        else None
+    )
     installed = drivers.exact(catalog, on_runner) if on_runner else None
     driver = wanted and (installed or wanted)
     branch = driver.branch if driver else None
@@ -40,4 +44,15 @@ def machine_of(catalog: Catalog, fleet: Fleet, fields: Fields, on_runner: str) -
         api = ctk
     elif jetpack:
         api = max(ctk or jetpack.ctk, jetpack.ctk)
-    return Machine(catalog, fields, ctk, catalog.gpus.get(fields.gpu), jetpack, wanted, installed, driver, branch, api)
+    return Machine(
+        catalog,
+        fields,
+        ctk,
+        catalog.gpus.get(fields.gpu),
+        jetpack,
+        wanted,
+        installed,
+        driver,
+        branch,
+        api,
+    )

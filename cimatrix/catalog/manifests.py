@@ -9,7 +9,9 @@ from ..runtime.plan.versions import Version
 ADDRESS = "https://developer.download.nvidia.com/compute/nvidia-driver/redist/"
 
 
-def branches_after(newest: Version, address: str, session: requests.Session, timeout: float) -> dict[Version, Version]:
+def branches_after(
+    newest: Version, address: str, session: requests.Session, timeout: float
+) -> dict[Version, Version]:
     """Toolkit minor to branch, for the branches after `newest`. A manifest tells by its compatibility package."""
 
     def get(name: str) -> requests.Response:

@@ -30,15 +30,26 @@ def for_minor(catalog: Catalog, ctk: Version) -> dict[str, str]:
     if not toolkit.releases:
         names |= _names_of_major(catalog, ctk.major)
     for name in sorted(names):
-        history = {one: other.pins[name] for one, other in catalog.toolkits.items() if name in other.pins}
-        pins[name] = f">={history[ctk][0]},{_top(history, ctk)}" if ctk in history else _inferred(history, ctk)
+        history = {
+            one: other.pins[name] for one, other in catalog.toolkits.items() if name in other.pins
+        }
+        pins[name] = (
+            f">={history[ctk][0]},{_top(history, ctk)}"
+            if ctk in history
+            else _inferred(history, ctk)
+        )
     return pins | {name: spec for name, spec in rest.items() if name not in pins}
 
 
 def _names_of_major(catalog: Catalog, major: int) -> set[str]:
     released = [ctk.major for ctk, toolkit in catalog.toolkits.items() if toolkit.releases]
     nearest = min(released, key=lambda one: abs(one - major))  # a new major keeps the names
-    return {name for ctk, toolkit in catalog.toolkits.items() if ctk.major in (major, nearest) for name in toolkit.pins}
+    return {
+        name
+        for ctk, toolkit in catalog.toolkits.items()
+        if ctk.major in (major, nearest)
+        for name in toolkit.pins
+    }
 
 
 def _top(history: History, ctk: Version) -> str:

@@ -19,7 +19,13 @@ from . import manifests, releases
 from .entries import Toolkit
 from .facts import Catalog, by_version
 
-_TROUBLE = (requests.RequestException, ValueError, zipfile.BadZipFile, NoSuchProjectError, UnsupportedRepoVersionError)
+_TROUBLE = (
+    requests.RequestException,
+    ValueError,
+    zipfile.BadZipFile,
+    NoSuchProjectError,
+    UnsupportedRepoVersionError,
+)
 
 
 class News(NamedTuple):
@@ -36,12 +42,20 @@ def refresh(catalog: Catalog, index: str, manifests_at: str, timeout: float) -> 
         for name, toolkit in news.toolkits.items():
             known = catalog.toolkits.get(name, Toolkit()).releases
             added = ", ".join(one for one in toolkit.releases if one not in known)
-            news.changes.append(f"CUDA {name}: {added}, with the pins of {len(toolkit.pins)} components")
+            news.changes.append(
+                f"CUDA {name}: {added}, with the pins of {len(toolkit.pins)} components"
+            )
         lacking = {*catalog.toolkits, *news.toolkits} - set(catalog.hardware.branches.values())
         with _asking("NVIDIA's driver manifests", news):
-            found = manifests.branches_after(max(catalog.drivers), manifests_at, session, timeout) if lacking else {}
+            found = (
+                manifests.branches_after(max(catalog.drivers), manifests_at, session, timeout)
+                if lacking
+                else {}
+            )
             for name in sorted(lacking & found.keys()):
-                news.toolkits[name] = news.toolkits.get(name, Toolkit())._replace(driver=found[name])
+                news.toolkits[name] = news.toolkits.get(name, Toolkit())._replace(
+                    driver=found[name]
+                )
                 news.changes.append(f"CUDA {name}: driver branch R{found[name]}")
     return news
 
@@ -49,7 +63,9 @@ def refresh(catalog: Catalog, index: str, manifests_at: str, timeout: float) -> 
 def _session() -> requests.Session:
     session = requests.Session()
     passing = (429, 500, 502, 503, 504)
-    retry = Retry(total=2, backoff_factor=0.3, status_forcelist=passing, respect_retry_after_header=False)
+    retry = Retry(
+        total=2, backoff_factor=0.3, status_forcelist=passing, respect_retry_after_header=False
+    )
     for scheme in ("http://", "https://"):
         session.mount(scheme, HTTPAdapter(max_retries=retry))
     return session
@@ -63,7 +79,9 @@ def _asking(source: str, news: News) -> Iterator[None]:
     except _TROUBLE as error:
         cause = without_logins(str(error) or type(error).__name__)
         news.problems.append(
-            Diagnostic(f"{source} could not be read", None, cause, "nothing was lost; try again later")
+            Diagnostic(
+                f"{source} could not be read", None, cause, "nothing was lost; try again later"
+            )
         )
 
 
@@ -75,4 +93,9 @@ def updated(text: str, toolkits: dict[Version, Toolkit]) -> str:
         merged[name] = merged.get(name, {}) | encode_record(toolkit, sparse=True)
     data["toolkits"] = by_version(merged)
     list_of_versions = re.compile(r'\[\s+((?:"[0-9][^"]*",?\s+)+)\]')
-    return list_of_versions.sub(lambda found: f"[{' '.join(found[1].split())}]", json.dumps(data, indent=1)) + "\n"
+    return (
+        list_of_versions.sub(
+            lambda found: f"[{' '.join(found[1].split())}]", json.dumps(data, indent=1)
+        )
+        + "\n"
+    )

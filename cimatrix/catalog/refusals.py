@@ -14,7 +14,9 @@ from .machine import Machine
 
 class Refusal(NamedTuple):
     message: str
-    fields: tuple[str, ...]  # with `gpu` and `jetpack`, all that it rests on; the first is the one to point at
+    fields: tuple[
+        str, ...
+    ]  # with `gpu` and `jetpack`, all that it rests on; the first is the one to point at
     help: str = ""
     detail: str = ""
 
@@ -41,12 +43,19 @@ def _toolkit(machine: Machine) -> Iterator[Refusal]:
     ctk = machine.ctk
     if ctk is None:
         if machine.fields.toolkit:
-            yield Refusal("a row with ctk none has no toolkit", ("toolkit", "ctk"), "leave `toolkit` out")
+            yield Refusal(
+                "a row with ctk none has no toolkit", ("toolkit", "ctk"), "leave `toolkit` out"
+            )
         if machine.fields.compat:
-            yield Refusal("a forward-compatibility package needs a toolkit", ("compat", "ctk"), "give the row a `ctk`")
+            yield Refusal(
+                "a forward-compatibility package needs a toolkit",
+                ("compat", "ctk"),
+                "give the row a `ctk`",
+            )
     elif ctk in machine.catalog.unreleased:
         near = sorted(
-            machine.catalog.toolkits, key=lambda one: (one.major != ctk.major, abs(numbers(one)[1] - numbers(ctk)[1]))
+            machine.catalog.toolkits,
+            key=lambda one: (one.major != ctk.major, abs(numbers(one)[1] - numbers(ctk)[1])),
         )
         yield Refusal(f"CUDA {ctk} was never released", ("ctk",), f"use ctk {near[0]} or {near[1]}")
 
@@ -58,15 +67,23 @@ def _board(machine: Machine) -> Iterator[Refusal]:
         way_out = f"set gpu to {modules}, or leave `jetpack` out"
         yield Refusal("only a Jetson module has a JetPack", ("jetpack",), way_out)
     if gpu and gpu.arch not in (None, machine.fields.arch):
-        yield Refusal(f"the {gpu.label} exists only on {gpu.arch}", ("arch",), f"use arch {gpu.arch}")
+        yield Refusal(
+            f"the {gpu.label} exists only on {gpu.arch}", ("arch",), f"use arch {gpu.arch}"
+        )
 
 
 def _capability(machine: Machine, gpu: Gpu, ctk: Version) -> Iterator[Refusal]:
-    least = {major: facts.least_cc for major, facts in machine.catalog.majors.items() if facts.least_cc}
+    least = {
+        major: facts.least_cc for major, facts in machine.catalog.majors.items() if facts.least_cc
+    }
     # A major that the catalog does not know yet takes back nothing that an earlier one dropped.
     needed = max((cc for major, cc in least.items() if major <= ctk.major), default=gpu.cc)
     if gpu.cc < needed:
-        usable = [one for one in machine.catalog.toolkits if one.major in least and least[one.major] <= gpu.cc]
+        usable = [
+            one
+            for one in machine.catalog.toolkits
+            if one.major in least and least[one.major] <= gpu.cc
+        ]
         detail = f"CUDA {ctk.major} needs compute capability {needed} or newer; the {gpu.label} has {gpu.cc}."
         way_out = f"use ctk {usable[-1]}, or another GPU" if usable else "use another GPU"
         yield Refusal(f"CUDA {ctk} cannot target the {gpu.label}", ("ctk",), way_out, detail)
@@ -82,7 +99,9 @@ def _jetson(machine: Machine, gpu: Gpu) -> Iterator[Refusal]:
     fields = machine.fields
     jetpack = machine.jetpack
     if jetpack is None or fields.gpu not in jetpack.gpus:
-        carrying = [name for name, one in machine.catalog.jetpacks.items() if fields.gpu in one.gpus]
+        carrying = [
+            name for name, one in machine.catalog.jetpacks.items() if fields.gpu in one.gpus
+        ]
         if jetpack:
             message = f"JetPack {fields.jetpack} does not run on the {gpu.label}"
         else:
@@ -91,7 +110,9 @@ def _jetson(machine: Machine, gpu: Gpu) -> Iterator[Refusal]:
         return
     if fields.driver:
         detail = "It is part of the JetPack."
-        yield Refusal("a Jetson's driver cannot be chosen", ("driver",), "leave `driver` out", detail)
+        yield Refusal(
+            "a Jetson's driver cannot be chosen", ("driver",), "leave `driver` out", detail
+        )
     if fields.os is not System.LINUX:
         yield Refusal(f"the {gpu.label} runs only Linux", ("os",), "leave `os` out")
     if fields.gpus != 1:
@@ -106,7 +127,11 @@ def _server(machine: Machine) -> Iterator[Refusal]:
     fields = machine.fields
     gpu = machine.gpu
     if fields.compat and fields.os is not System.LINUX:
-        yield Refusal("forward-compatibility packages exist only for Linux", ("compat", "os"), "leave `compat` out")
+        yield Refusal(
+            "forward-compatibility packages exist only for Linux",
+            ("compat", "os"),
+            "leave `compat` out",
+        )
     if fields.compat and gpu and gpu.geforce:
         message = f"the {gpu.label} cannot use a forward-compatibility package"
         yield Refusal(message, ("compat",), "use a data-center GPU")
@@ -142,7 +167,11 @@ def _runner(wanted: DriverChoice, installed: DriverChoice) -> Iterator[Refusal]:
 def _driver_and_gpu(branch: Version, gpu: Gpu) -> Iterator[Refusal]:
     message = f"driver R{branch} does not support the {gpu.label}"
     if gpu.first_driver and branch < gpu.first_driver:
-        yield Refusal(message, _ON_DRIVER, f"use driver {gpu.listed or gpu.first_driver} or newer, or another GPU")
+        yield Refusal(
+            message,
+            _ON_DRIVER,
+            f"use driver {gpu.listed or gpu.first_driver} or newer, or another GPU",
+        )
     elif gpu.last_driver and branch > gpu.last_driver:
         yield Refusal(message, _ON_DRIVER, f"use driver {gpu.last_driver} or older, or another GPU")
 
@@ -162,7 +191,9 @@ def _driver_and_toolkit(machine: Machine, branch: Version, ctk: Version) -> Iter
     build = limits.linux if machine.fields.os is System.LINUX else limits.windows
     version = machine.driver.version if machine.driver else None
     if version and build and machine.fields.arch is Arch.AMD64 and version < build:
-        yield Refusal(f"CUDA {ctk} cannot run on driver {version}", _ON_DRIVER, f"use {build} or newer")
+        yield Refusal(
+            f"CUDA {ctk} cannot run on driver {version}", _ON_DRIVER, f"use {build} or newer"
+        )
 
 
 def _forward(machine: Machine, branch: Version, ctk: Version) -> Iterator[Refusal]:
@@ -170,7 +201,12 @@ def _forward(machine: Machine, branch: Version, ctk: Version) -> Iterator[Refusa
     bases = drivers.compat_bases(machine.catalog, ctk)
     own_api = machine.catalog.hardware.branches.get(branch)
     if own_api and own_api >= ctk:
-        yield Refusal(message, ("compat", *_ON_DRIVER), "leave `compat` out", "That driver is new enough by itself.")
+        yield Refusal(
+            message,
+            ("compat", *_ON_DRIVER),
+            "leave `compat` out",
+            "That driver is new enough by itself.",
+        )
     elif drivers.compat_is_known(machine.catalog, ctk) and branch not in bases:
         yield Refusal(message, _ON_DRIVER, f"use driver {some(bases, 9)}")
 
@@ -181,10 +217,18 @@ def _platform(machine: Machine) -> Iterator[Refusal]:
     limits = machine.catalog.platforms.get(fields.platform, Platform())
     absent = f"does not exist for {fields.os} on {fields.arch}"
     if ctk and limits.first_ctk and ctk < limits.first_ctk:
-        yield Refusal(f"CUDA {ctk} {absent}", ("ctk", "os", "arch"), f"use ctk {limits.first_ctk} or newer")
+        yield Refusal(
+            f"CUDA {ctk} {absent}", ("ctk", "os", "arch"), f"use ctk {limits.first_ctk} or newer"
+        )
     if machine.branch and limits.first_driver and machine.branch < limits.first_driver:
-        yield Refusal(f"driver R{machine.branch} {absent}", _ON_DRIVER, f"use driver {limits.first_driver} or newer")
+        yield Refusal(
+            f"driver R{machine.branch} {absent}",
+            _ON_DRIVER,
+            f"use driver {limits.first_driver} or newer",
+        )
     toolkit = machine.catalog.toolkits.get(ctk) if ctk else None
     if toolkit and fields.needs_wheels and fields.holds_minor and fields.arch in toolkit.no_wheels:
         way_out = "use `toolkit: system`, or a newer ctk"
-        yield Refusal(f"CUDA {ctk} has no wheels for {fields.arch}", ("ctk", "arch", "toolkit"), way_out)
+        yield Refusal(
+            f"CUDA {ctk} has no wheels for {fields.arch}", ("ctk", "arch", "toolkit"), way_out
+        )

@@ -22,9 +22,15 @@ def learn(
     known: dict[Version, Toolkit], index: str, session: requests.Session, timeout: float
 ) -> dict[Version, Toolkit]:
     """The releases and pins of each minor that has a release which `known` lacks."""
-    packages = PyPISimple(index, session=session).get_project_page("cuda-toolkit", timeout=timeout).packages
+    packages = (
+        PyPISimple(index, session=session)
+        .get_project_page("cuda-toolkit", timeout=timeout)
+        .packages
+    )
     wheels = {
-        one.version: one.url for one in packages if one.package_type == "wheel" and one.version and not one.is_yanked
+        one.version: one.url
+        for one in packages
+        if one.package_type == "wheel" and one.version and not one.is_yanked
     }
     by_minor: dict[Version, list[str]] = {}
     for version in sorted(wheels, key=Release):
@@ -46,17 +52,27 @@ def learn(
         return _pins_in(reply.content, version)
 
     with ThreadPoolExecutor(8) as pool:
-        return {name: _summarise(releases, pool.map(pins, releases)) for name, releases in new.items()}
+        return {
+            name: _summarise(releases, pool.map(pins, releases)) for name, releases in new.items()
+        }
 
 
 def _pins_in(wheel: bytes, version: str) -> dict[str, str]:
     with zipfile.ZipFile(io.BytesIO(wheel)) as archive:
-        metadata = b"".join(archive.read(name) for name in archive.namelist() if name.endswith(".dist-info/METADATA"))
+        metadata = b"".join(
+            archive.read(name)
+            for name in archive.namelist()
+            if name.endswith(".dist-info/METADATA")
+        )
     pins = {}
-    for requirement in map(Requirement, email.message_from_bytes(metadata).get_all("Requires-Dist", [])):
+    for requirement in map(
+        Requirement, email.message_from_bytes(metadata).get_all("Requires-Dist", [])
+    ):
         for bound in requirement.specifier:
             if bound.operator in ("==", ">=") and requirement.name.startswith("nvidia"):
-                pins[str(canonicalize_name(requirement.name))] = Release(bound.version.removesuffix(".*")).base_version
+                pins[str(canonicalize_name(requirement.name))] = Release(
+                    bound.version.removesuffix(".*")
+                ).base_version
     if not pins:
         raise ValueError(f"cuda-toolkit {version} pins no component")
     return pins
@@ -68,4 +84,6 @@ def _summarise(releases: list[str], pins: Iterable[dict[str, str]]) -> Toolkit:
     for release in pins:
         for name, version in release.items():
             seen.setdefault(name, []).append(Version(version))
-    return Toolkit(releases=releases, pins={name: (min(seen[name]), max(seen[name])) for name in sorted(seen)})
+    return Toolkit(
+        releases=releases, pins={name: (min(seen[name]), max(seen[name])) for name in sorted(seen)}
+    )

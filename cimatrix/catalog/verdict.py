@@ -26,7 +26,9 @@ def judge(catalog: Catalog, fleet: Fleet, fields: Fields, installed: str = "") -
     refusal = next(refusals(machine), None)
     if refusal and refusal.fields[0] == "driver" and (installed or fields.driver in fleet):
         origin = "the row's runner" if installed else f"`drivers.{fields.driver}`"
-        refusal = refusal._replace(detail=f"{refusal.detail} The driver is that of {origin}.".strip())
+        refusal = refusal._replace(
+            detail=f"{refusal.detail} The driver is that of {origin}.".strip()
+        )
     demand = machine.wanted.demand if machine.wanted else None
     notes = list(_notes(machine, machine.ctk)) if machine.ctk and not refusal else []
     return Verdict(refusal, _expected(machine), demand, notes)

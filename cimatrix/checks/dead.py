@@ -18,7 +18,10 @@ def dead_rules(lint: Linter) -> Iterator[Diagnostic]:
     for where, rule in lint.rules:
         if lint.matches_nothing(rule.when, rule.unless):
             yield lint.finding(
-                "dead-rule", where, f"the rule '{rule.name}' applies to no row", "remove it, or add a row that needs it"
+                "dead-rule",
+                where,
+                f"the rule '{rule.name}' applies to no row",
+                "remove it, or add a row that needs it",
             )
         if rule.until and rule.until < lint.today:
             yield lint.finding(
@@ -92,11 +95,16 @@ def ends_of_life(lint: Linter) -> Iterator[Diagnostic]:
     past = {name for name, end in ends.items() if end == "ended" or "" < end < lint.today[:7]}
     ended: dict[str, list[Row]] = {}
     for row in lint.rows:
-        for name in (f"Python {row.fields.python.with_gil}", f"driver R{row.expected.known_branch}"):
+        for name in (
+            f"Python {row.fields.python.with_gil}",
+            f"driver R{row.expected.known_branch}",
+        ):
             if name in past:
                 ended.setdefault(name, []).append(row)
     for name, rows in ended.items():
         message = f"{name} is past its end of life"
         if ends[name] != "ended":
             message += f" ({ends[name]})"
-        yield lint.at_row("end-of-life", rows, message, "keep it for as long as your users do", Severity.NOTE)
+        yield lint.at_row(
+            "end-of-life", rows, message, "keep it for as long as your users do", Severity.NOTE
+        )

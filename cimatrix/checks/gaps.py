@@ -35,15 +35,29 @@ def lost_values(lint: Linter) -> Iterator[Diagnostic]:
         known = _claims(lint.plan.tier(tier))
         # An axis's own values have their finding already.
         known |= {
-            (field, claim(field, value)) for field, values in lint.settings.words.axes.items() for value in values
+            (field, claim(field, value))
+            for field, values in lint.settings.words.axes.items()
+            for value in values
         }
         for entry in (entry for entry in entries if not entry.budget):
             dropped = (one for one in reversed(entry.dropped) if one.reason not in meant)
-            reasons = {(field, value): one.reason for one in dropped for field, value in one.fields.items()}
+            reasons = {
+                (field, value): one.reason for one in dropped for field, value in one.fields.items()
+            }
             for (field, value), reason in reasons.items():
-                if value in entry.domains.get(field, ()) and (field, claim(field, value)) not in known:
-                    message = f"{tier} has no row with {field} {value}, which this entry lists: {reason}"
-                    yield lint.finding("untested-value", (*entry.where, field), message, "give it an entry of its own")
+                if (
+                    value in entry.domains.get(field, ())
+                    and (field, claim(field, value)) not in known
+                ):
+                    message = (
+                        f"{tier} has no row with {field} {value}, which this entry lists: {reason}"
+                    )
+                    yield lint.finding(
+                        "untested-value",
+                        (*entry.where, field),
+                        message,
+                        "give it an entry of its own",
+                    )
 
 
 def untested_earliest(lint: Linter) -> Iterator[Diagnostic]:
@@ -59,7 +73,9 @@ def untested_earliest(lint: Linter) -> Iterator[Diagnostic]:
         if not rows:
             where = ("drivers", "earliest", major)
             message = f"no row tests {driver}, R{branch}"
-            yield lint.finding("untested-earliest", where, message, "add a row with `driver: earliest`")
+            yield lint.finding(
+                "untested-earliest", where, message, "add a row with `driver: earliest`"
+            )
 
 
 def short_budgets(lint: Linter) -> Iterator[Diagnostic]:

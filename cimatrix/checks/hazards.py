@@ -46,8 +46,14 @@ def _drivers_by_pool(lint: Linter) -> dict[str, dict[str, Row]]:
     pools: dict[str, dict[str, Row]] = {}
     for row in lint.rows:
         branch = row.expected.known_branch
-        if branch and installing.isdisjoint(row.steps) and (row.driver or row.fields.driver == "latest"):
-            name = row.driver.value if row.driver and row.driver.hold is Hold.VERSION else f"R{branch}"
+        if (
+            branch
+            and installing.isdisjoint(row.steps)
+            and (row.driver or row.fields.driver == "latest")
+        ):
+            name = (
+                row.driver.value if row.driver and row.driver.hold is Hold.VERSION else f"R{branch}"
+            )
             pools.setdefault(row.pool, {}).setdefault(name, row)
     return pools
 
@@ -56,10 +62,19 @@ def shared_runners(lint: Linter) -> Iterator[Diagnostic]:
     """A row on any driver can land on the machine of another row, whose driver may be too old for it."""
     on_a_branch = (row for row in lint.rows if row.driver and row.driver.hold is Hold.BRANCH)
     held = {(row.pool, row.expected.known_api): row for row in on_a_branch}
-    free = {(row.pool, row.fields.ctk.major): row for row in lint.rows if row.fields.ctk and row.fields.driver == ANY}
+    free = {
+        (row.pool, row.fields.ctk.major): row
+        for row in lint.rows
+        if row.fields.ctk and row.fields.driver == ANY
+    }
     for (_, major), row in free.items():
         for (_, api), other in held.items():
-            if other.group == row.group and set(other.labels) >= set(row.labels) and api and api.major < major:
+            if (
+                other.group == row.group
+                and set(other.labels) >= set(row.labels)
+                and api
+                and api.major < major
+            ):
                 message = f"a CUDA {major} row can land on [{other.pool}], which has R{other.expected.known_branch}"
                 way_out = "give the row a `driver`, or a label of its own"
                 yield lint.at_row("mixed-drivers", [row, other], message, way_out)
@@ -70,15 +85,25 @@ def literal_text(lint: Linter) -> Iterator[Diagnostic]:
     plan = lint.plan
     known = lint.settings.placeholders
     for where, command in lint.commands:
-        if "${{" in command.run or (set(names_in(command.run)).intersection(known) and "python -c" not in command.run):
+        if "${{" in command.run or (
+            set(names_in(command.run)).intersection(known) and "python -c" not in command.run
+        ):
             message = "a command takes no placeholder and no GitHub expression"
-            yield lint.finding("stays-text", where, message, "read a variable, such as $CIMATRIX_CTK_MAJOR")
-    for section, env in [(("env",), plan.env), *((("hotfixes", rule.name, "env"), rule.env) for rule in plan.hotfixes)]:
+            yield lint.finding(
+                "stays-text", where, message, "read a variable, such as $CIMATRIX_CTK_MAJOR"
+            )
+    for section, env in [
+        (("env",), plan.env),
+        *((("hotfixes", rule.name, "env"), rule.env) for rule in plan.hotfixes),
+    ]:
         for name, value in env.items():
             if "${{" in value or re.search(rf"\$\{{?{name}\b", value):
                 way_out = "a hot-fix's `append` adds to a variable, and `workflow.secrets` passes a secret"
                 yield lint.finding(
-                    "stays-text", (*section, name), f"nothing is expanded in the value of {name}", way_out
+                    "stays-text",
+                    (*section, name),
+                    f"nothing is expanded in the value of {name}",
+                    way_out,
                 )
 
 
@@ -86,12 +111,20 @@ def hotfix_conflicts(lint: Linter) -> Iterator[Diagnostic]:
     found: dict[tuple[str, Diagnostic], list[str]] = {}
     for row, facts in zip(lint.rows, lint.facts, strict=True):
         for rule, clash in rules.clashes(
-            lint.plan, row, facts, [rule for rule in lint.plan.hotfixes if rule.name in row.hotfixes]
+            lint.plan,
+            row,
+            facts,
+            [rule for rule in lint.plan.hotfixes if rule.name in row.hotfixes],
         ):
             found.setdefault((rule.name, clash), []).append(row.id)
     for (name, clash), ids in found.items():
         yield lint.finding(
-            clash.code, ("hotfixes", name), clash.message, clash.help, Severity.ERROR, f"Rows: {some(ids, 3)}"
+            clash.code,
+            ("hotfixes", name),
+            clash.message,
+            clash.help,
+            Severity.ERROR,
+            f"Rows: {some(ids, 3)}",
         )
 
 
@@ -99,6 +132,7 @@ def lost_plugin(lint: Linter) -> Iterator[Diagnostic]:
     for suite in lint.plan.suites:
         if re.search(r"(^|[\s;&|])(tox|-p\s*no:cimatrix\S*)(\s|$)|PYTEST_PLUGINS=", suite.run):
             message = (
-                f"the suite '{suite.name}' may keep the row's variables from pytest, and with them its skips and checks"
+                f"the suite '{suite.name}' may keep the row's variables from pytest, "
+                "and with them its skips and checks"
             )
             yield lint.finding("lost-plugin", ("test", suite.name), message, "call pytest directly")

@@ -18,28 +18,55 @@ class Linter:
         self.rows = list(planned.plan.rows)
         self.facts = [row.facts() for row in self.rows]
         sections = {"skips": self.plan.skips, "hotfixes": self.plan.hotfixes}
-        self.rules = [((key, rule.name), rule) for key, listed in sections.items() for rule in listed]
-        phases = {"install": self.plan.install, "verify": self.plan.verify, "test": self.plan.suites}
+        self.rules = [
+            ((key, rule.name), rule) for key, listed in sections.items() for rule in listed
+        ]
+        phases = {
+            "install": self.plan.install,
+            "verify": self.plan.verify,
+            "test": self.plan.suites,
+        }
         self.commands = [
-            ((key, one.name or index), one) for key, listed in phases.items() for index, one in enumerate(listed)
+            ((key, one.name or index), one)
+            for key, listed in phases.items()
+            for index, one in enumerate(listed)
         ]
 
     def finding(
-        self, code: str, where: Where, message: str, help: str, severity: Severity = Severity.WARNING, detail: str = ""
+        self,
+        code: str,
+        where: Where,
+        message: str,
+        help: str,
+        severity: Severity = Severity.WARNING,
+        detail: str = "",
     ) -> Diagnostic:
         place = self.settings.source.place(where, key=isinstance(where[-1], str))
         return Diagnostic(message, place, detail, help, severity, code)
 
     def matches_nothing(self, when: Condition, unless: Condition) -> bool:
         # A row on any GPU may turn out to be on the one that is asked for.
-        possible = (facts.with_key("gpu", None) if facts.text("gpu") == ANY else facts for facts in self.facts)
+        possible = (
+            facts.with_key("gpu", None) if facts.text("gpu") == ANY else facts
+            for facts in self.facts
+        )
         return all(applies(when, unless, facts) is False for facts in possible)
 
     def at_row(
-        self, code: str, rows: list[Row], message: str, help: str, severity: Severity = Severity.WARNING
+        self,
+        code: str,
+        rows: list[Row],
+        message: str,
+        help: str,
+        severity: Severity = Severity.WARNING,
     ) -> Diagnostic:
         return Diagnostic(
-            message, place_of(self.planned, rows[0]), f"Rows: {some((row.id for row in rows), 3)}", help, severity, code
+            message,
+            place_of(self.planned, rows[0]),
+            f"Rows: {some((row.id for row in rows), 3)}",
+            help,
+            severity,
+            code,
         )
 
 

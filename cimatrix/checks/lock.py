@@ -18,7 +18,10 @@ def findings(planned: Planned, file: Path) -> Iterator[Diagnostic]:
     plan = planned.plan
     locked = _versions(file)
     examples = {row.constraints: row for row in plan.rows}
-    against = {path: _contradictions(pins_of(plan, row), locked, plan.components) for path, row in examples.items()}
+    against = {
+        path: _contradictions(pins_of(plan, row), locked, plan.components)
+        for path, row in examples.items()
+    }
     groups: dict[tuple[str, bool], list[Row]] = {}
     for row in plan.rows:
         if against[row.constraints]:
@@ -51,9 +54,12 @@ def _versions(file: Path) -> dict[str, list[str]]:
 
 def _contradictions(pins: Pins, locked: dict[str, list[str]], components: list[str]) -> list[str]:
     # A lock may hold several majors, in extras or groups that a row chooses from.
-    has_own_major = any(name in locked and name in components and spec != BANNED for name, spec in pins)
+    has_own_major = any(
+        name in locked and name in components and spec != BANNED for name, spec in pins
+    )
     return [
-        f"It has {name} {', '.join(locked[name])}; the pins " + ("rule it out." if spec == BANNED else f"want {spec}.")
+        f"It has {name} {', '.join(locked[name])}; the pins "
+        + ("rule it out." if spec == BANNED else f"want {spec}.")
         for name, spec in pins
         if name in locked
         and not (spec == BANNED and has_own_major)
@@ -62,5 +68,9 @@ def _contradictions(pins: Pins, locked: dict[str, list[str]], components: list[s
 
 
 def _uses_lock(plan: Plan, row: Row) -> bool:
-    commands = [command.run for command in plan.install if command.applies(row.facts()) is not False]
-    return not commands or any(re.search(r"\buv\b[^;&|\n]*\b(sync|run|export)\b", command) for command in commands)
+    commands = [
+        command.run for command in plan.install if command.applies(row.facts()) is not False
+    ]
+    return not commands or any(
+        re.search(r"\buv\b[^;&|\n]*\b(sync|run|export)\b", command) for command in commands
+    )

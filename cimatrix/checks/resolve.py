@@ -23,7 +23,9 @@ from .uv import Answer, Case, Uv
 _PLATFORMS = {Arch.AMD64: "x86_64", Arch.ARM64: "aarch64"}
 
 
-def findings(planned: Planned, rows: list[Row], root: Path, requirements: list[str]) -> Iterator[Diagnostic]:
+def findings(
+    planned: Planned, rows: list[Row], root: Path, requirements: list[str]
+) -> Iterator[Diagnostic]:
     """Each finding once, with all the rows that it hits."""
     plan = planned.plan
     for requirement in requirements:
@@ -37,8 +39,14 @@ def findings(planned: Planned, rows: list[Row], root: Path, requirements: list[s
             cases.setdefault(_case(plan, row, root, requirements), []).append(row)
     hits += [(_unfollowed(case.unread), group) for case, group in cases.items() if case.unread]
     with ThreadPoolExecutor(8) as pool:
-        found = pool.map(_Diagnoser(root, plan).diagnose, cases, [group[0] for group in cases.values()])
-        hits += [(finding, group) for finding, group in zip(found, cases.values(), strict=True) if finding]
+        found = pool.map(
+            _Diagnoser(root, plan).diagnose, cases, [group[0] for group in cases.values()]
+        )
+        hits += [
+            (finding, group)
+            for finding, group in zip(found, cases.values(), strict=True)
+            if finding
+        ]
     merged: dict[Diagnostic, tuple[Diagnostic, list[Row]]] = {}
     for finding, group in hits:
         merged.setdefault(finding._replace(detail=""), (finding, []))[1].extend(group)
@@ -64,7 +72,9 @@ _SYSTEM_SITE = _unchecked(
 def _case(plan: Plan, row: Row, root: Path, requirements: list[str]) -> Case:
     request = Requirements(root)
     if requirements:
-        request.lines += plan.filled({text: text for text in requirements}, row.facts(), row).values()
+        request.lines += plan.filled(
+            {text: text for text in requirements}, row.facts(), row
+        ).values()
     else:
         _add_install(request, plan, row)
     system = "pc-windows-msvc" if row.fields.os is System.WINDOWS else "manylinux_2_35"
@@ -86,7 +96,9 @@ def _add_install(request: Requirements, plan: Plan, row: Row) -> None:
     decision = rules.decide(plan, row, facts, [])
     for command in plan.install:
         if command.applies(facts) is not False:
-            env = variables.for_row(Stored(plan, root, ""), row, facts, decision, None, {}, command.env)
+            env = variables.for_row(
+                Stored(plan, root, ""), row, facts, decision, None, {}, command.env
+            )
             request.add_script(command.run, env)
     if request.unread or not (request.lines or request.has_project):
         project = pyproject.read(root)
@@ -103,7 +115,9 @@ class _Diagnoser:
         self.components = set(plan.components)
 
     def works(self, case: Case, answer: Answer) -> bool:
-        return answer.packages is not None and (not case.wheels or bool(answer.packages.keys() & self.components))
+        return answer.packages is not None and (
+            not case.wheels or bool(answer.packages.keys() & self.components)
+        )
 
     def diagnose(self, case: Case, row: Row) -> Diagnostic | None:
         answer = self.uv.solve(case, list(case.pins))
@@ -136,7 +150,11 @@ class _Diagnoser:
 
     def culprits(self, case: Case) -> tuple[Pins, dict[str, str]]:
         """The fewest pins that have to give way, and what is installed once they have."""
-        held = [(name, spec) for name, spec in case.pins if spec == BANNED or name in ("cuda-bindings", *case.named)]
+        held = [
+            (name, spec)
+            for name, spec in case.pins
+            if spec == BANNED or name in ("cuda-bindings", *case.named)
+        ]
         free = self.uv.solve(case, held)
         if not self.works(case, free):
             return [], {}

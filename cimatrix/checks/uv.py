@@ -46,13 +46,17 @@ class Uv:
         self.root = root
         self.uv = find_uv() or "uv"
         self.env = {"UV_PYTHON_DOWNLOADS": "never", "NO_COLOR": "1", "UV_NO_WRAP": "1"} | {
-            name: value for name, value in os.environ.items() if name not in ("UV_PYTHON", "UV_PYTHON_DOWNLOADS")
+            name: value
+            for name, value in os.environ.items()
+            if name not in ("UV_PYTHON", "UV_PYTHON_DOWNLOADS")
         }
         # uv reads none of pip's settings, and the rows may well install with pip.
         index = pipconfig.setting("index-url", os.environ)
         if index and self.env.keys().isdisjoint({"UV_INDEX_URL", "UV_DEFAULT_INDEX"}):
             self.env["UV_DEFAULT_INDEX"] = index
-        self.has = cache(lambda python: self.run(["python", "find", "--no-project", python]).returncode == 0)
+        self.has = cache(
+            lambda python: self.run(["python", "find", "--no-project", python]).returncode == 0
+        )
 
     def run(self, arguments: list[str], text: str = "") -> "subprocess.CompletedProcess[str]":
         argv = [self.uv, *arguments]
@@ -69,7 +73,9 @@ class Uv:
                 check=False,
             )
         except subprocess.TimeoutExpired:
-            return subprocess.CompletedProcess(argv, 1, "", f"uv did not finish within {_TIMEOUT} s")
+            return subprocess.CompletedProcess(
+                argv, 1, "", f"uv did not finish within {_TIMEOUT} s"
+            )
 
     def solve(self, case: Case, pins: Pins) -> Answer:
         # uv can pretend to be any version of Python, but not a free-threaded one.
@@ -89,6 +95,8 @@ class Uv:
                 *python,
                 *case.options,
             ]
-            done = self.run(["pip", "compile", "-", *options], "\n".join([*case.lines, f"-c {file.as_uri()}"]))
+            done = self.run(
+                ["pip", "compile", "-", *options], "\n".join([*case.lines, f"-c {file.as_uri()}"])
+            )
         packages = dict(re.findall(r"(?m)^([\w.-]+)==(\S+)", done.stdout))
         return Answer(None if done.returncode else packages, without_logins(done.stderr.strip()))

@@ -12,7 +12,8 @@ from .. import __version__
 _ROW = "a row's id, or any part of one that is unique"
 _FILE = "the matrix (default: matrix.yml)"
 _EPILOG = (
-    "exit status: 0 fine; 1 a check or test failed, or the output is stale; 2 bad input; 3 the host is not the row"
+    "exit status: 0 fine; 1 a check or test failed, or the output is stale; "
+    "2 bad input; 3 the host is not the row"
 )
 
 
@@ -25,7 +26,9 @@ def _repeated(parser: ArgumentParser, name: str, metavar: str, help: str) -> Non
 
 
 def _formats(parser: ArgumentParser, *choices: str) -> None:
-    parser.add_argument("--format", choices=choices, default=choices[0], help=f"default: {choices[0]}")
+    parser.add_argument(
+        "--format", choices=choices, default=choices[0], help=f"default: {choices[0]}"
+    )
 
 
 def _tier(parser: ArgumentParser) -> None:
@@ -65,9 +68,16 @@ def _show(parser: ArgumentParser) -> None:
 def _check(parser: ArgumentParser) -> None:
     _some_rows(parser)
     _flag(parser, "--strict", "fail on warnings too")
-    _flag(parser, "--resolve", "resolve the project under each row's pins; --tier and --where choose the rows")
+    _flag(
+        parser,
+        "--resolve",
+        "resolve the project under each row's pins; --tier and --where choose the rows",
+    )
     parser.add_argument(
-        "requirements", nargs="*", metavar="REQUIREMENT", help="what to resolve in place of the project"
+        "requirements",
+        nargs="*",
+        metavar="REQUIREMENT",
+        help="what to resolve in place of the project",
     )
 
 
@@ -79,14 +89,24 @@ def _import(parser: ArgumentParser) -> None:
 def _shrink(parser: ArgumentParser) -> None:
     _tier(parser)
     _formats(parser, "yaml", "json")
-    _repeated(parser, "--cover", "FIELDS", "each, pairs (the default), or a group such as os,arch,ctk")
+    _repeated(
+        parser, "--cover", "FIELDS", "each, pairs (the default), or a group such as os,arch,ctk"
+    )
 
 
 def _update(parser: ArgumentParser) -> None:
-    parser.add_argument("--index-url", metavar="URL", help="default: the index that pip or uv is set to use")
-    parser.add_argument("--manifests-url", metavar="URL", help="a mirror of NVIDIA's driver manifests")
     parser.add_argument(
-        "--timeout", metavar="SECONDS", type=_positive, default=15.0, help="for each request (default: 15)"
+        "--index-url", metavar="URL", help="default: the index that pip or uv is set to use"
+    )
+    parser.add_argument(
+        "--manifests-url", metavar="URL", help="a mirror of NVIDIA's driver manifests"
+    )
+    parser.add_argument(
+        "--timeout",
+        metavar="SECONDS",
+        type=_positive,
+        default=15.0,
+        help="for each request (default: 15)",
     )
     _flag(parser, "--built-in", "refresh cimatrix's own catalog, in a checkout of it")
 
@@ -100,7 +120,9 @@ def _positive(text: str) -> float:
 def _plan(parser: ArgumentParser) -> None:
     _some_rows(parser)
     parser.add_argument(
-        "--forks", choices=("deny", "allow"), help="in Actions, whether a fork's pull request gets self-hosted rows"
+        "--forks",
+        choices=("deny", "allow"),
+        help="in Actions, whether a fork's pull request gets self-hosted rows",
     )
 
 
@@ -109,9 +131,15 @@ def _run(parser: ArgumentParser) -> None:
     parser.add_argument("row", nargs="?", metavar="ROW", help=_ROW)
     _flag(parser, "--here", "no row: this host's facts decide the rules")
     _flag(parser, "--dry-run", "print what would be done")
-    _flag(parser, "--no-verify", "run on any machine, by the planned facts; the gate does not accept the result")
+    _flag(
+        parser,
+        "--no-verify",
+        "run on any machine, by the planned facts; the gate does not accept the result",
+    )
     parser.add_argument("--results", metavar="DIR", help="write the row's result here")
-    parser.add_argument("--venv", metavar="DIR", help="make the fresh environment here, and keep it")
+    parser.add_argument(
+        "--venv", metavar="DIR", help="make the fresh environment here, and keep it"
+    )
 
 
 def _probe(parser: ArgumentParser) -> None:
@@ -123,7 +151,10 @@ def _gate(parser: ArgumentParser) -> None:
     _without(parser)
     parser.add_argument("folder", metavar="DIR", help="the results")
     parser.add_argument(
-        "--jobs", metavar="RESULTS", default="", help="how GitHub says the jobs ended, as in 'success failure'"
+        "--jobs",
+        metavar="RESULTS",
+        default="",
+        help="how GitHub says the jobs ended, as in 'success failure'",
     )
 
 
@@ -140,15 +171,23 @@ SUBCOMMANDS = {
     "check": Subcommand("check.check", _check, "find dead rules, gaps and conflicts"),
     "import": Subcommand("convert.convert", _import, "print a matrix.yml for an existing matrix"),
     "shrink": Subcommand("shrink.shrink", _shrink, "print fewer rows with the same coverage"),
-    "update": Subcommand("update.update", _update, "learn new toolkits, their pins and driver branches"),
+    "update": Subcommand(
+        "update.update", _update, "learn new toolkits, their pins and driver branches"
+    ),
     "schema": Subcommand("init.schema", _nothing, "print the JSON Schema of matrix.yml"),
     "plan": Subcommand("jobs.shell.plan", _plan, "print a tier's rows for strategy.matrix"),
-    "run": Subcommand("jobs.shell.run", _run, "run a row; after --, one command in the current environment"),
+    "run": Subcommand(
+        "jobs.shell.run", _run, "run a row; after --, one command in the current environment"
+    ),
     "env": Subcommand(
-        "jobs.shell.env", _one_row, "print a row's variables for a shell, and append them to $GITHUB_ENV"
+        "jobs.shell.env",
+        _one_row,
+        "print a row's variables for a shell, and append them to $GITHUB_ENV",
     ),
     "probe": Subcommand("jobs.probe.probe", _probe, "tell what this host is"),
-    "verify": Subcommand("jobs.shell.verify", _one_row, "tell whether this host and environment are the row"),
+    "verify": Subcommand(
+        "jobs.shell.verify", _one_row, "tell whether this host and environment are the row"
+    ),
     "gate": Subcommand("jobs.shell.gate", _gate, "judge a tier's results"),
 }
 
@@ -161,12 +200,16 @@ def _formatter(prog: str) -> argparse.HelpFormatter:
 
 class _Parser(ArgumentParser):
     def __init__(self, prog: str, description: str, epilog: str | None = None, **_: object) -> None:
-        super().__init__(prog, None, description, epilog, formatter_class=_formatter, allow_abbrev=False)
+        super().__init__(
+            prog, None, description, epilog, formatter_class=_formatter, allow_abbrev=False
+        )
 
 
 def parser(only: str | None = None) -> ArgumentParser:
     """With `only`, it knows that one command, which is quicker to set up."""
-    top = _Parser(prog="cimatrix", description="CI matrices for CUDA Python libraries.", epilog=_EPILOG)
+    top = _Parser(
+        prog="cimatrix", description="CI matrices for CUDA Python libraries.", epilog=_EPILOG
+    )
     top.add_argument("--version", action="version", version=f"cimatrix {__version__}")
     top.add_argument("-f", "--file", metavar="PATH", help=_FILE)
     commands = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
@@ -183,7 +226,9 @@ def parser(only: str | None = None) -> ArgumentParser:
 def parse(argv: Sequence[str]) -> argparse.Namespace:
     own = list(argv) or ["--help"]
     command = None
-    if "--" in own and "run" in own[: own.index("--")]:  # argparse would take what follows for the row
+    if (
+        "--" in own and "run" in own[: own.index("--")]
+    ):  # argparse would take what follows for the row
         command = own[own.index("--") + 1 :]
         own = own[: own.index("--")]
     top = parser(own[0] if own[0] in SUBCOMMANDS else None)

@@ -14,7 +14,9 @@ from . import matrix
 
 def check(args: Namespace) -> int:
     if not args.resolve and (args.requirements or args.tier or args.where):
-        raise BadInput(Diagnostic("requirements, --tier and --where are for resolving", help="add --resolve"))
+        raise BadInput(
+            Diagnostic("requirements, --tier and --where are for resolving", help="add --resolve")
+        )
     home = matrix.find(args.file)
     planned = matrix.planned(home)
     planned.tiers.check_sizes()
@@ -26,7 +28,9 @@ def check(args: Namespace) -> int:
     if args.resolve:
         from ..checks import resolve
 
-        findings += resolve.findings(planned, select(planned.plan, args.tier, args.where), home.root, args.requirements)
+        findings += resolve.findings(
+            planned, select(planned.plan, args.tier, args.where), home.root, args.requirements
+        )
     for finding in sorted(findings, key=lambda finding: finding.place or ()):
         report(finding, aside=False)
     found = Counter(finding.severity for finding in findings)

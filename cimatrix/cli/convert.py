@@ -21,12 +21,22 @@ def convert(args: Namespace) -> int:
     catalog = Catalog(layers)
     trial = Trial(catalog)
     imported = compose.compose(
-        found, Translator(found, list(catalog.gpus), is_reserved), trial.judge, Path(args.source).name
+        found,
+        Translator(found, list(catalog.gpus), is_reserved),
+        trial.judge,
+        Path(args.source).name,
     )
     if not imported.rows:
-        raise BadInput(Diagnostic("no row can be carried over", Place(source.name), "\n".join(imported.remarks)))
+        raise BadInput(
+            Diagnostic(
+                "no row can be carried over", Place(source.name), "\n".join(imported.remarks)
+            )
+        )
     plan = make_plan(Source("the imported matrix", imported.text), layers, [], "").plan
     print(imported.text, end="")
     tiers = ", ".join(f"{len(plan.tier(tier))} in {tier}" for tier in plan.tiers)
-    say("\n".join([f"imported {count(len(plan.rows), 'row')}: {tiers}", *imported.remarks]), aside=True)
+    say(
+        "\n".join([f"imported {count(len(plan.rows), 'row')}: {tiers}", *imported.remarks]),
+        aside=True,
+    )
     return 0

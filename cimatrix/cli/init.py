@@ -33,7 +33,9 @@ def init(args: Namespace) -> int:
             )
         )
     schema_file = file.with_name("matrix.schema.json")
-    text = starter.matrix(pyproject.read(store.root_of(file)), Catalog(built_in()), schema_file.name)
+    text = starter.matrix(
+        pyproject.read(store.root_of(file)), Catalog(built_in()), schema_file.name
+    )
     file.parent.mkdir(parents=True, exist_ok=True)
     for path, content in ((file, text), (schema_file, _schema_text())):
         if not os.path.lexists(path):

@@ -30,11 +30,15 @@ def find(given: str | None) -> Home:
     root = store.root_of(file)
     if not given and not file.exists():
         earlier = store.last_render(root)
-        file = Path(os.path.relpath(root / (earlier.inputs[0] if earlier else store.DEFAULT_MATRIX)))
+        file = Path(
+            os.path.relpath(root / (earlier.inputs[0] if earlier else store.DEFAULT_MATRIX))
+        )
     if not file.is_file():
         raise BadInput(
             Diagnostic(
-                "there is no such file", Place(file.as_posix()), help="`cimatrix init` writes one, and -f names another"
+                "there is no such file",
+                Place(file.as_posix()),
+                help="`cimatrix init` writes one, and -f names another",
             )
         )
     return Home(file, root)
@@ -56,13 +60,18 @@ def catalog_layers(home: Home | None) -> "list[Layer]":
 
 
 def planned(home: Home) -> "Planned":
-    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"  # looking for them reads every installed package's metadata
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = (
+        "__all__"  # looking for them reads every installed package's metadata
+    )
     from ..config.reader import Source
     from ..planning.planner import make_plan
 
     source = Source.read(home.file)
     inputs = [home.file, home.learned]
-    paths = [(file.absolute().parent.resolve() / file.name).relative_to(home.root).as_posix() for file in inputs]
+    paths = [
+        (file.absolute().parent.resolve() / file.name).relative_to(home.root).as_posix()
+        for file in inputs
+    ]
     return make_plan(source, catalog_layers(home), paths, store.digest_of_inputs(inputs))
 
 

@@ -28,7 +28,9 @@ def render(args: Namespace) -> int:
             _refuse_another_source(home.root, earlier.inputs[0], plan.inputs[0])
         disk.apply(home.root, changes)
         _list(changes)
-    sizes = ", ".join(f"{tier}: {count(len(planned.tiers.members[tier]), 'row')}" for tier in plan.tiers)
+    sizes = ", ".join(
+        f"{tier}: {count(len(planned.tiers.members[tier]), 'row')}" for tier in plan.tiers
+    )
     say(f"{sizes}; .github/ is up to date")
     if not args.check and not planned.settings.runners:
         say("There is no `runners` list, so these runner labels are assumed:")
@@ -47,7 +49,9 @@ def _refuse_another_source(root: Path, earlier: str, source: str) -> None:
     """A repository has one CI, and a `render` in a subfolder should not replace it by accident."""
     if earlier != source and (root / earlier).exists():
         way_out = "a repository has one matrix; to switch to this one, name it with -f"
-        raise BadInput(Diagnostic(f".github/ was rendered from {earlier}, not from {source}", help=way_out))
+        raise BadInput(
+            Diagnostic(f".github/ was rendered from {earlier}, not from {source}", help=way_out)
+        )
 
 
 def _list(changes: list[disk.Change]) -> None:
@@ -68,7 +72,11 @@ def _difference(change: disk.Change) -> str:
     if change.new is None:
         return f"{change.path} is no longer rendered"
     names = (change.path, f"{change.path} (rendered)")
-    lines = list(difflib.unified_diff(change.old.split("\n"), change.new.split("\n"), *names, n=1, lineterm=""))
+    lines = list(
+        difflib.unified_diff(
+            change.old.split("\n"), change.new.split("\n"), *names, n=1, lineterm=""
+        )
+    )
     shown = [line[:300] for line in lines[:_MOST_DIFF_LINES]]
     if len(lines) > len(shown):
         shown.append(f"... and {count(len(lines) - len(shown), 'more line')}")

@@ -34,24 +34,36 @@ def show(args: Namespace) -> int:
     home = matrix.find(args.file)
     if args.dropped or args.coverage:
         if args.row or (args.dropped and args.coverage):
-            raise BadInput(Diagnostic("ROW, --dropped and --coverage are three views", help="ask for one at a time"))
+            raise BadInput(
+                Diagnostic(
+                    "ROW, --dropped and --coverage are three views", help="ask for one at a time"
+                )
+            )
         return (_dropped if args.dropped else _coverage)(home, args)
     plan = matrix.quick_plan(home)
     rows = filtered(plan, plan.tier(args.tier), args.where)
     rows = [plan._replace(rows=rows).row(args.row)] if args.row else rows
     if args.tier:
-        rows = [row._replace(optional_in=row.tiers if args.tier in row.optional_in else []) for row in rows]
+        rows = [
+            row._replace(optional_in=row.tiers if args.tier in row.optional_in else [])
+            for row in rows
+        ]
     if args.format == "json":
         terminal.show_json(terminal.as_json(plan, row) for row in rows)
     elif args.row:
         terminal.show(_detail(plan, rows[0]), args.format)
     else:
-        terminal.show(_markdown(rows) if args.format == "markdown" else _listing(plan, rows, args.tier), args.format)
+        terminal.show(
+            _markdown(rows) if args.format == "markdown" else _listing(plan, rows, args.tier),
+            args.format,
+        )
     return 0
 
 
 def _markdown(rows: list[Row]) -> list[Block]:
-    return [table for table in (tables.rows_table(rows), tables.notes_table(rows)) if table.rows] or ["No row matches."]
+    return [
+        table for table in (tables.rows_table(rows), tables.notes_table(rows)) if table.rows
+    ] or ["No row matches."]
 
 
 def _listing(plan: Plan, rows: list[Row], only: str | None) -> Iterator[Block]:
@@ -74,7 +86,12 @@ def _fitting(lines: list[dict[str, str]], width: int | None) -> list[str]:
     sizes = {column: max([len(line[column]) for line in lines], default=0) for column in _ORDER}
     chosen: list[str] = []
     for group in _BY_IMPORTANCE[: None if width else _UNLIMITED]:
-        needed = sum(max(sizes[column], len(column)) + 2 for column in (*chosen, *group) if sizes[column]) - 2
+        needed = (
+            sum(
+                max(sizes[column], len(column)) + 2 for column in (*chosen, *group) if sizes[column]
+            )
+            - 2
+        )
         if width is None or needed <= width or not chosen:
             chosen += group
         elif group == ("marks",) and needed - sizes["driver"] - 2 <= width:
@@ -101,9 +118,15 @@ def _detail(plan: Plan, row: Row) -> Iterator[Block]:
 def _settings(plan: Plan, row: Row) -> Iterator[tuple[str, str]]:
     expected = {**row.expected.texts(), "free-threaded": flag(row.fields.python.free_threaded)}
     yield "source", f"{plan.inputs[0]}:{row.line}"
-    yield "tiers", ", ".join(f"{tier} (optional)" if tier in row.optional_in else tier for tier in row.tiers)
+    yield (
+        "tiers",
+        ", ".join(f"{tier} (optional)" if tier in row.optional_in else tier for tier in row.tiers),
+    )
     yield from row.fields.texts().items()
-    yield "expected", ", ".join(f"{key} {value or 'known only on the host'}" for key, value in expected.items())
+    yield (
+        "expected",
+        ", ".join(f"{key} {value or 'known only on the host'}" for key, value in expected.items()),
+    )
     yield "runs-on", row.pool
     if row.container:
         yield "container", f"{row.container.image} {row.container.options}"
@@ -133,7 +156,8 @@ def _dropped(home: matrix.Home, args: Namespace) -> int:
     dropped = [one for one in planned.dropped if one.tier in tiers and wanted(Facts(one.fields))]
     if args.format == "json":
         terminal.show_json(
-            {**terminal.typed(one.fields), "tier": one.tier, "line": one.line, "reason": one.reason} for one in dropped
+            {**terminal.typed(one.fields), "tier": one.tier, "line": one.line, "reason": one.reason}
+            for one in dropped
         )
         return 0
     varied = {entry.line: entry.domains for entry in planned.tiers.all_entries()}
@@ -141,13 +165,20 @@ def _dropped(home: matrix.Home, args: Namespace) -> int:
         (
             one.tier,
             str(one.line),
-            " ".join(f"{key}={value}" for key, value in one.fields.items() if key in varied[one.line]),
+            " ".join(
+                f"{key}={value}" for key, value in one.fields.items() if key in varied[one.line]
+            ),
             one.reason,
         )
         for one in dropped
     ]
     terminal.show(
-        [Table(("tier", "line", "combination", "reason"), lines) if lines else "Nothing was dropped."], args.format
+        [
+            Table(("tier", "line", "combination", "reason"), lines)
+            if lines
+            else "Nothing was dropped."
+        ],
+        args.format,
     )
     return 0
 

@@ -33,18 +33,32 @@ def _kept(goals: list[str]) -> str:
     return f"every combination of ({') and of ('.join(goals)}), and every other value"
 
 
-def _as_yaml(planned: Planned, tier: str, shrunk: shrinking.Shrunk, goals: list[str]) -> Iterator[str]:
+def _as_yaml(
+    planned: Planned, tier: str, shrunk: shrinking.Shrunk, goals: list[str]
+) -> Iterator[str]:
     yield f"# These rows replace the tier's `rows` and `extends`. They keep {_kept(goals)}."
     yield f"tiers:\n  {writer.flow(tier)}:\n    rows:"
-    for entry in writer.entries([shrinking.as_written(planned, row) for row in shrunk.rows], {}, {}):
+    for entry in writer.entries(
+        [shrinking.as_written(planned, row) for row in shrunk.rows], {}, {}
+    ):
         yield f"      - {entry}"
 
 
-def _account(planned: Planned, tier: str, shrunk: shrinking.Shrunk, goals: list[str]) -> Iterator[str]:
+def _account(
+    planned: Planned, tier: str, shrunk: shrinking.Shrunk, goals: list[str]
+) -> Iterator[str]:
     yield f"{tier}: {count(len(shrunk.before), 'job')} before, {len(shrunk.rows)} after."
     yield f"Kept: {_kept(goals)} that the tier has, on its own machines and with no new pair."
-    lost = "Combinations of three or more values" if goals == ["pairs"] else "Other combinations, pairs too,"
+    lost = (
+        "Combinations of three or more values"
+        if goals == ["pairs"]
+        else "Other combinations, pairs too,"
+    )
     yield f"{lost} may be lost."
-    heirs = [other for other in planned.plan.tiers if other != tier and tier in planned.tiers.lineage(other)]
+    heirs = [
+        other
+        for other in planned.plan.tiers
+        if other != tier and tier in planned.tiers.lineage(other)
+    ]
     if heirs:
         yield f"{', '.join(heirs)} extends this tier, and would lose the same rows."

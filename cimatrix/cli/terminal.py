@@ -12,7 +12,13 @@ from ..runtime.records import Json
 from ..runtime.report.document import Block, Heading, Table, as_markdown, as_text, one_line
 from ..runtime.report.output import say
 
-_STYLES = {"earliest": "magenta", "jetson": "green", "limited": "yellow", "optional": "dim", "MISSING": "bold red"}
+_STYLES = {
+    "earliest": "magenta",
+    "jetson": "green",
+    "limited": "yellow",
+    "optional": "dim",
+    "MISSING": "bold red",
+}
 
 
 def width() -> int | None:
@@ -53,7 +59,11 @@ def _in_colour(blocks: Iterable[Block]) -> None:
         if isinstance(block, Table):
             columns = (Column(Text(one_line(title)), overflow="fold") for title in block.header)
             grid = Grid(
-                *columns, box=None, pad_edge=False, header_style="bold underline", show_header=any(block.header)
+                *columns,
+                box=None,
+                pad_edge=False,
+                header_style="bold underline",
+                show_header=any(block.header),
             )
             for line in block.rows:
                 grid.add_row(*map(text, line))

@@ -10,7 +10,9 @@ from ..runtime.report.errors import Failure
 from ..runtime.report.output import say
 from . import matrix
 
-_NEW_FILE = json.dumps({"sources": ["`cimatrix update`: the cuda-toolkit wheels, and NVIDIA's driver manifests"]})
+_NEW_FILE = json.dumps(
+    {"sources": ["`cimatrix update`: the cuda-toolkit wheels, and NVIDIA's driver manifests"]}
+)
 
 
 def update(args: Namespace) -> int:
@@ -24,7 +26,8 @@ def update(args: Namespace) -> int:
         try:
             staged.write_bytes(
                 refresh.updated(
-                    file.read_text(encoding="utf-8-sig") if file.exists() else _NEW_FILE, news.toolkits
+                    file.read_text(encoding="utf-8-sig") if file.exists() else _NEW_FILE,
+                    news.toolkits,
                 ).encode()
             )
             os.replace(staged, file)

@@ -4,13 +4,18 @@ from typing import Annotated, Literal
 
 from .types import Branch, Many, Minor, Model, Name, NoExpression, Package, Read, Text, Version, doc
 
-_MAY_BE_BARE = Read(lambda value: {} if value is None else value, lambda schema: {"anyOf": [{"type": "null"}, schema]})
+_MAY_BE_BARE = Read(
+    lambda value: {} if value is None else value,
+    lambda schema: {"anyOf": [{"type": "null"}, schema]},
+)
 
 
 class ToolkitPatch(Model):
     driver: Branch = doc("The driver branch that came with it.", "")
     releases: Many[Text] = doc("Its releases on the package index.", [])
-    pins: dict[Package, tuple[Version, Version]] = doc("Each component's lowest and highest pin.", {})
+    pins: dict[Package, tuple[Version, Version]] = doc(
+        "Each component's lowest and highest pin.", {}
+    )
     no_wheels: Many[Literal["amd64", "arm64"]] = doc("Architectures that have no wheels.", [])
 
 
@@ -47,5 +52,7 @@ class CatalogPatch(Model):
     sources: Many[Text] = doc("Where these facts come from.", [])
     toolkits: dict[Minor, Annotated[ToolkitPatch, _MAY_BE_BARE]] = doc("Toolkit minors.", {})
     drivers: dict[Branch, DriverPatch] = doc("Driver branches.", {})
-    gpus: dict[Name, GpuPatch] = doc("GPUs, named by words of the name that the driver reports.", {})
+    gpus: dict[Name, GpuPatch] = doc(
+        "GPUs, named by words of the name that the driver reports.", {}
+    )
     jetpacks: dict[Minor, JetpackPatch] = doc("JetPack minors.", {})

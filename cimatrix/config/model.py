@@ -29,7 +29,9 @@ Values = Many[Text]
 class WrittenFields(Model):
     ctk: Values = doc("CUDA toolkit: 12.9, 12.9.1, oldest, newest or none.", [])
     python: Values = doc("Python: 3.12, 3.14t, oldest or newest.", [])
-    driver: Values = doc("any, earliest, latest, a name from `drivers`, a branch (580) or a version (580.65.06).", [])
+    driver: Values = doc(
+        "any, earliest, latest, a name from `drivers`, a branch (580) or a version (580.65.06).", []
+    )
     os: Values = doc("linux, windows or wsl.", [])
     arch: Values = doc("amd64 or arm64.", [])
     gpu: Values = doc("A GPU of the catalog, such as l4 or orin; any; or none for a CPU row.", [])
@@ -48,11 +50,12 @@ class Defaults(WrittenFields):
 
 class Entry(Defaults):
     name: Name = doc("A label that ends the row's id.", "")
-    cover: Annotated[list[object], Read(lambda value: value if isinstance(value, list) else [value], lambda _: {})] = (
-        doc(
-            "Keep the fewest rows that hold `each` value, all `pairs`, or every combination within each listed group.",
-            [],
-        )
+    cover: Annotated[
+        list[object],
+        Read(lambda value: value if isinstance(value, list) else [value], lambda _: {}),
+    ] = doc(
+        "Keep the fewest rows that hold `each` value, all `pairs`, or every combination within each listed group.",
+        [],
     )
     budget: Annotated[int, Field(gt=0)] | None = doc("The most rows that this entry may add.")
 
@@ -74,30 +77,40 @@ class WrittenContainer(Model):
     env: Env = doc("The container's variables; may hold GitHub expressions.", {})
     volumes: Values = doc("Volumes, as source:destination.", [])
     ports: Values = doc("Ports to expose.", [])
-    credentials: dict[Literal["username", "password"], Text] = doc("The registry's login, as GitHub expressions.", {})
+    credentials: dict[Literal["username", "password"], Text] = doc(
+        "The registry's login, as GitHub expressions.", {}
+    )
 
 
 class RunsOn(Model):
-    labels: Many[NoExpression] = doc("Labels that the runner must have; they take placeholders.", [])
+    labels: Many[NoExpression] = doc(
+        "Labels that the runner must have; they take placeholders.", []
+    )
     group: NoExpression = doc("A runner group.", "")
 
 
 class Runner(Model):
     when: Condition = doc("The rows that it serves; without it, all.", [])
-    runs_on: Annotated[RunsOn, short_for("labels", (str, list), {"type": ["string", "array"]})] = Field(
-        description="A label, a list of labels, or a group with labels."
+    runs_on: Annotated[RunsOn, short_for("labels", (str, list), {"type": ["string", "array"]})] = (
+        Field(description="A label, a list of labels, or a group with labels.")
     )
-    container: Annotated[WrittenContainer, short_for("image", str, {"type": "string"})] | None = doc(
-        "The job's container."
+    container: Annotated[WrittenContainer, short_for("image", str, {"type": "string"})] | None = (
+        doc("The job's container.")
     )
-    cost: Annotated[float, Field(ge=0, le=1e9)] = doc("What a job costs, relative to other runners.", 1)
+    cost: Annotated[float, Field(ge=0, le=1e9)] = doc(
+        "What a job costs, relative to other runners.", 1
+    )
     driver: Text = doc("The driver that the machine has.", "")
-    environment: Literal["fresh", "system-site"] | None = doc("system-site keeps the system's Python and its packages.")
+    environment: Literal["fresh", "system-site"] | None = doc(
+        "system-site keeps the system's Python and its packages."
+    )
 
 
 class Vars(Model):
     when: Condition = doc("The rows that get these placeholders; without it, all.", [])
-    set: dict[Name, NoExpression] = Field(description="Placeholder to value. A later item replaces an earlier one.")
+    set: dict[Name, NoExpression] = Field(
+        description="Placeholder to value. A later item replaces an earlier one."
+    )
 
 
 class Conditional(Model):
@@ -122,14 +135,20 @@ class WrittenRule(Conditional):
 class Skip(WrittenRule):
     tests: Many[Words] = doc("Paths from the repository's root, node ids or globs.", [])
     markers: Many[Words] = doc("Names of pytest markers.", [])
-    expect: Literal["skip", "fail"] = doc("fail runs the tests, and requires that they fail.", "skip")
-    raises: Many[Annotated[str, matching(r"\w+(\.\w+)*", "an exception's name")]] = doc("The exception to expect.", [])
+    expect: Literal["skip", "fail"] = doc(
+        "fail runs the tests, and requires that they fail.", "skip"
+    )
+    raises: Many[Annotated[str, matching(r"\w+(\.\w+)*", "an exception's name")]] = doc(
+        "The exception to expect.", []
+    )
 
 
 class Hotfix(WrittenRule):
     env: Env = doc("Variables to set.", {})
     append: Env = doc("Text to add to variables such as CPPFLAGS.", {})
-    constraints: Many[Words] = doc("Pins that replace the row's own for that package, or add one.", [])
+    constraints: Many[Words] = doc(
+        "Pins that replace the row's own for that package, or add one.", []
+    )
 
 
 Action = Annotated[
@@ -143,17 +162,27 @@ Action = Annotated[
 
 class Workflow(Model):
     action: Action = doc("The cimatrix action to use, in place of a copy: owner/repo@COMMIT.", "")
-    before: Many[dict[str, object]] = doc("GitHub steps ahead of the host check, each with an optional `when`.", [])
-    after: Many[dict[str, object]] = doc("GitHub steps after the row, each with an optional `when`.", [])
+    before: Many[dict[str, object]] = doc(
+        "GitHub steps ahead of the host check, each with an optional `when`.", []
+    )
+    after: Many[dict[str, object]] = doc(
+        "GitHub steps after the row, each with an optional `when`.", []
+    )
     timeout_minutes: Annotated[int, Field(gt=0, le=7200)] = doc("The limit for a row's job.", 60)
-    max_parallel: Annotated[int, Field(gt=0, le=256)] | None = doc("The most rows of one job that run at once.")
-    forks: Literal["deny", "allow"] = doc("Whether a fork's pull request starts self-hosted rows.", "deny")
+    max_parallel: Annotated[int, Field(gt=0, le=256)] | None = doc(
+        "The most rows of one job that run at once."
+    )
+    forks: Literal["deny", "allow"] = doc(
+        "Whether a fork's pull request starts self-hosted rows.", "deny"
+    )
     secrets: Many[Variable] = doc("Secrets that the rows' commands get as variables.", [])
     runs_on: Many[NoExpression] = doc("The CPU runner of the plan and the gate.", ["ubuntu-24.04"])
 
 
 class Gate(Model):
-    never_run: Literal["report", "fail"] = doc("What a test that ran on no row does to the gate.", "report")
+    never_run: Literal["report", "fail"] = doc(
+        "What a test that ran on no row does to the gate.", "report"
+    )
     allow: dict[Words, Words] = doc("Tests that may run nowhere, each with its reason.", {})
 
 
@@ -174,15 +203,19 @@ class Matrix(Model):
         Annotated[
             str,
             matching(
-                r"[A-Za-z][\w-]{0,39}", "an axis's name: start with a letter, then use letters, digits, '_' and '-'"
+                r"[A-Za-z][\w-]{0,39}",
+                "an axis's name: start with a letter, then use letters, digits, '_' and '-'",
             ),
         ],
-        Annotated[CustomAxis, short_for("values", (str, list), {"type": ["string", "number", "boolean", "array"]})],
+        Annotated[
+            CustomAxis,
+            short_for("values", (str, list), {"type": ["string", "number", "boolean", "array"]}),
+        ],
     ] = doc("The project's own axes.", {})
     defaults: Defaults | None = doc("The value of a field that an entry leaves out.")
-    drivers: dict[Name, Annotated[dict[Text, Text], short_for("*", str, {"type": ["string", "number"]})]] = doc(
-        "What driver names mean on this fleet, in all or for each toolkit major.", {}
-    )
+    drivers: dict[
+        Name, Annotated[dict[Text, Text], short_for("*", str, {"type": ["string", "number"]})]
+    ] = doc("What driver names mean on this fleet, in all or for each toolkit major.", {})
     tiers: dict[Name, Annotated[Tier, short_for("rows", list, {"type": "array"})]] = doc(
         "Named sets of rows. Without it, one tier has every combination.", {}
     )
@@ -198,9 +231,17 @@ class Matrix(Model):
     workflow: Annotated[
         Workflow | None,
         Read(
-            lambda value: {"false": None, "true": {}}.get(value.lower(), value) if isinstance(value, str) else value,
+            lambda value: (
+                {"false": None, "true": {}}.get(value.lower(), value)
+                if isinstance(value, str)
+                else value
+            ),
             lambda schema: {"anyOf": [{"type": "boolean"}, schema]},
         ),
-    ] = Field({}, description="Settings of the rendered workflow; false renders none.", validate_default=True)
+    ] = Field(
+        {},
+        description="Settings of the rendered workflow; false renders none.",
+        validate_default=True,
+    )
     gate: Gate = Field({}, description="Settings of the gate.", validate_default=True)
     catalog: dict[str, object] = doc("Additions to and corrections of the built-in facts.", {})

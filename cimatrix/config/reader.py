@@ -39,11 +39,19 @@ class Source:
             return cls(name, content.decode("utf-8-sig"))
         except UnicodeDecodeError as error:
             place = Place(name, error.object[: error.start].count(b"\n") + 1)
-            raise BadInput(Diagnostic("the file is not UTF-8 text", place, help="save it as UTF-8")) from None
+            raise BadInput(
+                Diagnostic("the file is not UTF-8 text", place, help="save it as UTF-8")
+            ) from None
 
     def at(self, span: Span) -> Place:
         line, column, width = span
-        return Place(self.name, line + 1, column + 1, width, self.lines[line] if line < len(self.lines) else "")
+        return Place(
+            self.name,
+            line + 1,
+            column + 1,
+            width,
+            self.lines[line] if line < len(self.lines) else "",
+        )
 
     def place(self, where: Where, *, key: bool = False) -> Place:
         slots = trail(self.data, where)
@@ -54,7 +62,9 @@ class Source:
             return self.at(first_key)
         return self.at((0, 0, 1))
 
-    def error(self, where: Where, message: str, help: str = "", detail: str = "", *, key: bool = False) -> None:
+    def error(
+        self, where: Where, message: str, help: str = "", detail: str = "", *, key: bool = False
+    ) -> None:
         self.errors.append(Diagnostic(message, self.place(where, key=key), detail, help))
 
     def lacks(self, where: Where, message: str, help: str) -> None:
@@ -85,13 +95,19 @@ class _Parser:
     def document(self) -> Node:
         try:
             self.next()
-            data = self.value(self.next(), 0)[0] if isinstance(self.next(), yaml.DocumentStartEvent) else None
+            data = (
+                self.value(self.next(), 0)[0]
+                if isinstance(self.next(), yaml.DocumentStartEvent)
+                else None
+            )
             if data is None:
                 raise self.fatal((0, 0, 1), "the file is empty", "put a matrix in it")
             self.next()
             while isinstance(start := self.next(), yaml.DocumentStartEvent):
                 if self.value(self.next(), 0)[0] is not None:
-                    raise self.fatal(_span(start), "a second document starts here", "remove the `---`")
+                    raise self.fatal(
+                        _span(start), "a second document starts here", "remove the `---`"
+                    )
                 self.next()
         except yaml.MarkedYAMLError as error:
             raise self.syntax(error) from None
@@ -109,13 +125,19 @@ class _Parser:
             return self.fatal(span, "a tab is used for indentation", "indent with spaces")
         if "\xa0" in "".join(self.source.lines[max(0, span[0] - 1) : span[0] + 1]):
             return self.fatal(
-                span, "there is a no-break space on or above this line", "type a plain space in its place"
+                span,
+                "there is a no-break space on or above this line",
+                "type a plain space in its place",
             )
         if "tag" in str(error.context):
             return self.fatal(span, "a value that starts with ! reads as a YAML tag", _QUOTE_IT)
         if "nesting depth" in str(error.problem):
             return self.too_much(span, True)
-        context = f" {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
+        context = (
+            f" {error.context} from line {error.context_mark.line + 1}"
+            if error.context_mark
+            else ""
+        )
         return self.fatal(
             span,
             f"not valid YAML: {error.problem}{context}",
@@ -125,7 +147,9 @@ class _Parser:
     def value(self, event: Event, depth: int) -> tuple[Node, Span]:
         span = _span(event)
         before = self.size
-        self.size += 1 + len(getattr(event, "value", "")) // 100  # under aliases, a long text weighs more
+        self.size += (
+            1 + len(getattr(event, "value", "")) // 100
+        )  # under aliases, a long text weighs more
         if (
             type(event) is yaml.ScalarEvent
             and event.value
@@ -198,13 +222,20 @@ class _Parser:
             (key, key_span) = self.value(event, depth)
             (item, span) = self.value(self.next(), depth)
             if not isinstance(key, str):
-                raise self.fatal(key_span, "a key must be text", "quote a value that starts with { or [")
+                raise self.fatal(
+                    key_span, "a key must be text", "quote a value that starts with { or ["
+                )
             if key == "<<" and not isinstance(key, Quoted):
                 merged += self.merged(item if isinstance(item, list) else [item], span)
             elif key in items:
                 first = f"It is first given on line {items.spans[key][0][0] + 1}."
                 self.source.errors.append(
-                    Diagnostic(f"the key '{key}' is repeated", self.source.at(key_span), first, "keep one of them")
+                    Diagnostic(
+                        f"the key '{key}' is repeated",
+                        self.source.at(key_span),
+                        first,
+                        "keep one of them",
+                    )
                 )
             else:
                 items[key] = item
@@ -219,7 +250,9 @@ class _Parser:
     def merged(self, others: Sequence[Node], span: Span) -> list[Map]:
         mappings = [other for other in others if isinstance(other, Map)]
         if len(mappings) < len(others):
-            raise self.fatal(span, "only mappings can be merged", "give `<<` the alias of a mapping")
+            raise self.fatal(
+                span, "only mappings can be merged", "give `<<` the alias of a mapping"
+            )
         return mappings
 
 

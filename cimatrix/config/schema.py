@@ -10,4 +10,8 @@ def json_schema() -> Json:
     catalog = CatalogPatch.model_json_schema()
     schema["$defs"] |= catalog.pop("$defs")
     schema["properties"]["catalog"] |= catalog
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": "cimatrix matrix.yml"}
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        **schema,
+        "title": "cimatrix matrix.yml",
+    }

@@ -14,23 +14,35 @@ _SCALAR = {"type": ["string", "number", "boolean"]}
 
 class Model(BaseModel):
     # Only the outermost model is ever compiled, which keeps start-up short.
-    model_config = ConfigDict(extra="forbid", defer_build=True, alias_generator=lambda name: name.replace("_", "-"))
+    model_config = ConfigDict(
+        extra="forbid", defer_build=True, alias_generator=lambda name: name.replace("_", "-")
+    )
 
 
 class Read:
     """Prepares what was typed for the annotated type, and tells an editor what may be typed."""
 
     def __init__(
-        self, prepare: Callable[[object], object] | None, describe: Callable[[JsonSchemaValue], JsonSchemaValue]
+        self,
+        prepare: Callable[[object], object] | None,
+        describe: Callable[[JsonSchemaValue], JsonSchemaValue],
     ) -> None:
         self.prepare = prepare
         self.describe = describe
 
-    def __get_pydantic_core_schema__(self, source: type, handler: GetCoreSchemaHandler) -> CoreSchema:
+    def __get_pydantic_core_schema__(
+        self, source: type, handler: GetCoreSchemaHandler
+    ) -> CoreSchema:
         schema = handler(source)
-        return core_schema.no_info_before_validator_function(self.prepare, schema) if self.prepare else schema
+        return (
+            core_schema.no_info_before_validator_function(self.prepare, schema)
+            if self.prepare
+            else schema
+        )
 
-    def __get_pydantic_json_schema__(self, schema: CoreSchema, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
+    def __get_pydantic_json_schema__(
+        self, schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> JsonSchemaValue:
         return self.describe(handler(schema))
 
 
@@ -52,14 +64,18 @@ def matching(pattern: str, what: str) -> Read:
 def short_for(key: str, kind: type | tuple[type, ...], schema: JsonSchemaValue) -> Read:
     """Lets a value of this kind stand for a mapping that has only `key`."""
     return Read(
-        lambda value: {key: value} if isinstance(value, kind) else value, lambda full: {"anyOf": [schema, full]}
+        lambda value: {key: value} if isinstance(value, kind) else value,
+        lambda full: {"anyOf": [schema, full]},
     )
 
 
 Text = Annotated[str, Read(None, lambda _: dict(_SCALAR))]
 Words = Annotated[str, matching(r".*\S.*", "allowed to be blank")]
 Name = Annotated[
-    str, matching(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,59}", "a name: use up to 60 letters, digits, '.', '_' and '-'")
+    str,
+    matching(
+        r"[A-Za-z0-9][A-Za-z0-9_.-]{0,59}", "a name: use up to 60 letters, digits, '.', '_' and '-'"
+    ),
 ]
 VARIABLE = r"(?!CIMATRIX_)[A-Za-z_][A-Za-z0-9_]*"
 Variable = Annotated[
@@ -70,16 +86,24 @@ Variable = Annotated[
     ),
 ]
 Version = Annotated[str, matching(r"[0-9]{1,9}(\.[0-9]{1,9})*", "a version")]
-Minor = Annotated[str, matching(r"[0-9]{1,3}\.[0-9]{1,3}", "a version of two numbers, such as 13.0")]
+Minor = Annotated[
+    str, matching(r"[0-9]{1,3}\.[0-9]{1,3}", "a version of two numbers, such as 13.0")
+]
 Branch = Annotated[str, matching(r"[0-9]{3,4}", "a driver branch, such as 580")]
 Date = Annotated[str, matching(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", "a date: write it as 2027-06-30")]
 Package = Annotated[str, matching(r"[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?", "a package's name")]
-NoExpression = Annotated[str, matching(r"(?!.*\$\{\{).*", "allowed to hold a GitHub expression here")]
-Env = dict[Variable, Annotated[Text, Read(lambda value: "" if value is None else value, lambda schema: schema)]]
+NoExpression = Annotated[
+    str, matching(r"(?!.*\$\{\{).*", "allowed to hold a GitHub expression here")
+]
+Env = dict[
+    Variable,
+    Annotated[Text, Read(lambda value: "" if value is None else value, lambda schema: schema)],
+]
 Many = Annotated[
     list[T],
     Read(
-        lambda value: value if isinstance(value, list) else [value], lambda schema: {"anyOf": [schema["items"], schema]}
+        lambda value: value if isinstance(value, list) else [value],
+        lambda schema: {"anyOf": [schema["items"], schema]},
     ),
 ]
 Condition = Many[dict[str, object]]  # planning reads it, since it needs the catalog

@@ -39,7 +39,9 @@ def validate(source: Source, model: type[M], where: Where = ()) -> M:
 
 
 class _Fault:
-    def __init__(self, source: Source, model: type[BaseModel], root: Where, error: ErrorDetails) -> None:
+    def __init__(
+        self, source: Source, model: type[BaseModel], root: Where, error: ErrorDetails
+    ) -> None:
         self.source = source
         self.model = model
         self.error = error
@@ -47,7 +49,9 @@ class _Fault:
         self.inner: Where = tuple(step for step in error["loc"] if step != "[key]")
         self.where = (*root, *self.inner)
         self.steps = trail(source.data, self.where)[len(root) :]
-        self.name = next((step for step in reversed(self.where) if isinstance(step, str)), "the file")
+        self.name = next(
+            (step for step in reversed(self.where) if isinstance(step, str)), "the file"
+        )
 
     def mend(self) -> bool:
         """Record the fault and take it out of the data. False if nothing would be left to check."""
@@ -66,21 +70,29 @@ class _Fault:
 
     def is_section(self) -> bool:
         node, key = self.steps[-1]
-        return isinstance(node, Map) and (key in _MAY_BE_EMPTY or (node is self.source.data and key != "version"))
+        return isinstance(node, Map) and (
+            key in _MAY_BE_EMPTY or (node is self.source.data and key != "version")
+        )
 
     def explain(self) -> str:
         if self.kind == "value_error":
             return str(self.error["ctx"]["error"])
         found = self.error["input"]
         if self.kind == "literal_error" and isinstance(found, str):
-            choices = self.error["ctx"]["expected"].replace(" or ", ", ").replace("'", "").split(", ")
+            choices = (
+                self.error["ctx"]["expected"].replace(" or ", ", ").replace("'", "").split(", ")
+            )
             return f"`{self.name}` cannot be '{found}': {suggest(found, choices)}"
         expected = _EXPECTED.get(self.kind) or _EXPECTED.get(self.kind.partition("_")[0])
         if not expected:
-            return f"`{self.name}` is out of range: {self.error['msg'].replace('Input', 'it').lower()}"
+            return (
+                f"`{self.name}` is out of range: {self.error['msg'].replace('Input', 'it').lower()}"
+            )
         if isinstance(found, dict) and self.kind == "string_type":
             return f"`{self.name}` takes {expected}, not a mapping: quote text that starts with {{ or holds a colon"
-        kind = {Map: "a mapping", Seq: "a list", type(None): "nothing"}.get(type(found), f"'{found}'")
+        kind = {Map: "a mapping", Seq: "a list", type(None): "nothing"}.get(
+            type(found), f"'{found}'"
+        )
         return f"`{self.name}` takes {expected}, not {kind}: write {expected}"
 
     def unknown_key(self) -> bool:
@@ -89,7 +101,11 @@ class _Fault:
         node, key = slot
         known = _keys(self.model, self.inner[:-1])
         close = near_miss(key, known)
-        hint = "quote a command that holds a colon" if " " in key and "run" in known else suggest(key, known)
+        hint = (
+            "quote a command that holds a colon"
+            if " " in key and "run" in known
+            else suggest(key, known)
+        )
         self.source.error(self.where, f"unknown key '{key}'", hint, key=True)
         if close and close not in node:
             node[close] = node[key]

@@ -47,10 +47,15 @@ def key_order(keys: Iterable[str]) -> list[str]:
     return [key for key in (*_FIRST, *custom, *last) if key in given]
 
 
-def entries(rows: list[Written], axes: Mapping[str, list[str]], defaults: Mapping[str, str]) -> list[str]:
+def entries(
+    rows: list[Written], axes: Mapping[str, list[str]], defaults: Mapping[str, str]
+) -> list[str]:
     """These rows and no others, with those that differ in one field folded into lists, and defaults left out."""
     keys = key_order(key for row in rows for key in row.values)
-    folded = [_Folded({key: (row.values[key],) for key in keys if key in row.values}, row.env) for row in rows]
+    folded = [
+        _Folded({key: (row.values[key],) for key in keys if key in row.values}, row.env)
+        for row in rows
+    ]
     foldable = [key for key in keys if key not in LABELS]
     while True:
         shortest = min((_fold(folded, key) for key in foldable), key=len, default=folded)

@@ -15,7 +15,12 @@ from .spellings import Translated, Translator
 
 # From a row's fields and variables to its id and its architecture, or else to why it is impossible.
 Judge = Callable[[dict[str, str], dict[str, str]], tuple[str, str, str]]
-_UNSAID = {"os": "linux", "arch": "amd64", "gpus": "1", "driver": "any"}  # what a row has if nothing is said
+_UNSAID = {
+    "os": "linux",
+    "arch": "amd64",
+    "gpus": "1",
+    "driver": "any",
+}  # what a row has if nothing is said
 _PYTHON = "3.12"
 _COMMANDS = """
 # The source does not say how to install and test. Mend these.
@@ -42,7 +47,9 @@ class _Collection:
 
     def add(self, source: SourceRow, row: Translated) -> None:
         tier = _tier_name(source.tier)
-        id, arch, obstacle = ("", "", row.obstacle) if row.obstacle else self.judge(row.fields, row.env)
+        id, arch, obstacle = (
+            ("", "", row.obstacle) if row.obstacle else self.judge(row.fields, row.env)
+        )
         if obstacle:
             self.left.setdefault(tier, []).append((obstacle, one_line(flow(source.values))))
             return
@@ -85,7 +92,9 @@ def compose(jobs: list[SourceRow], translator: Translator, judge: Judge, origin:
     remarks = list(_remarks(found, rows, any("python" not in row.fields for row in translated)))
     if lost:
         remarks.append("the job's container could not be carried over: add it under `runners`")
-    return Imported("\n".join(_lines(found, rows, origin)) + "\n" if rows else "", len(rows), remarks)
+    return Imported(
+        "\n".join(_lines(found, rows, origin)) + "\n" if rows else "", len(rows), remarks
+    )
 
 
 def _with_runner_axis(rows: list[Translated]) -> list[Translated]:
@@ -94,7 +103,9 @@ def _with_runner_axis(rows: list[Translated]) -> list[Translated]:
     if runners.tells_apart(served, list({key for fields, _ in served for key in fields})):
         return rows
     return [
-        row._replace(fields=row.fields | {"runner": " ".join(runners.texts(row.runner))}) if row.runner else row
+        row._replace(fields=row.fields | {"runner": " ".join(runners.texts(row.runner))})
+        if row.runner
+        else row
         for row in rows
     ]
 
@@ -118,7 +129,11 @@ def _remarks(found: _Collection, rows: list[dict[str, str]], guessed_python: boo
 def _lines(found: _Collection, rows: list[dict[str, str]], origin: str) -> Iterator[str]:
     keys = key_order(key for row in rows for key in row if key not in LABELS)
     values = {key: ordered(row[key] for row in rows if key in row) for key in keys}
-    axes = {key: values[key] for key in keys if key in ("ctk", "python") or key not in FIELDS or len(values[key]) > 1}
+    axes = {
+        key: values[key]
+        for key in keys
+        if key in ("ctk", "python") or key not in FIELDS or len(values[key]) > 1
+    }
     defaults = _defaults(rows, keys, axes)
     yield from (f"# Imported from {one_line(origin)}.", "version: 1")
     for title, section in (
@@ -134,12 +149,16 @@ def _lines(found: _Collection, rows: list[dict[str, str]], origin: str) -> Itera
         yield "# that can run each row, and a row on any other fails. For example:"
         yield "# drivers:\n#   earliest: {12: 535, 13: 580}"
     yield "\ntiers:"
-    yield from _tiers(found, axes, {key: value for key, value in _UNSAID.items() if key not in axes} | defaults)
+    yield from _tiers(
+        found, axes, {key: value for key, value in _UNSAID.items() if key not in axes} | defaults
+    )
     yield from runners.lines(found.runners)
     yield _COMMANDS
 
 
-def _defaults(rows: list[dict[str, str]], keys: list[str], axes: dict[str, list[str]]) -> dict[str, str]:
+def _defaults(
+    rows: list[dict[str, str]], keys: list[str], axes: dict[str, list[str]]
+) -> dict[str, str]:
     """The commonest value of each field, where most rows have it and no row lacks what the default would give it."""
     defaults = {}
     for key in keys:
@@ -154,7 +173,9 @@ def _defaults(rows: list[dict[str, str]], keys: list[str], axes: dict[str, list[
 def _tiers(found: _Collection, axes: dict[str, list[str]], unsaid: dict[str, str]) -> Iterator[str]:
     done: dict[str, list[Written]] = {}
     for tier, rows in found.tiers.items():
-        parent = next((name for name, earlier in done.items() if all(row in rows for row in earlier)), None)
+        parent = next(
+            (name for name, earlier in done.items() if all(row in rows for row in earlier)), None
+        )
         own = [row for row in rows if parent is None or row not in done[parent]]
         done[tier] = rows
         yield f"  {flow(tier)}:"

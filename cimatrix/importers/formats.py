@@ -32,15 +32,27 @@ def workflow(source: Source) -> Found:
 
 
 def _rows_of_job(source: Source, name: str, job: Values) -> list[SourceRow]:
-    settings = {key: job[key] for key in ("runs-on", "container", "continue-on-error", "with") if job.get(key)}
-    rows = github.expand(source, ("jobs", name, "strategy", "matrix"), mapping(job["strategy"])["matrix"])
-    return [SourceRow("pull-request", row, "", mapping(github.filled(settings, row))) for row in rows]
+    settings = {
+        key: job[key]
+        for key in ("runs-on", "container", "continue-on-error", "with")
+        if job.get(key)
+    }
+    rows = github.expand(
+        source, ("jobs", name, "strategy", "matrix"), mapping(job["strategy"])["matrix"]
+    )
+    return [
+        SourceRow("pull-request", row, "", mapping(github.filled(settings, row))) for row in rows
+    ]
 
 
 def by_system(source: Source) -> Found:
     """cuda-python and numba-cuda: systems, then tiers, then rows."""
     sections = {name: section for name, section in _items(source.data) if name.lower() in _SYSTEMS}
-    jobs = [job for system, section in sections.items() for job in _tiers(source, section, system.lower())]
+    jobs = [
+        job
+        for system, section in sections.items()
+        for job in _tiers(source, section, system.lower())
+    ]
     if jobs:
         yield "test-matrix", lambda: jobs
 
@@ -84,7 +96,9 @@ def _rows(source: Source, rows: object) -> list[Values]:
     for row, span in zip(rows, rows.spans, strict=True):
         if not isinstance(row, dict):
             way_out = "write it as {PY_VER: '3.12', ...}"
-            source.errors.append(Diagnostic("a row is a mapping of keys to values", source.at(span), help=way_out))
+            source.errors.append(
+                Diagnostic("a row is a mapping of keys to values", source.at(span), help=way_out)
+            )
     return [mapping(row) for row in rows if isinstance(row, dict)]
 
 
@@ -105,11 +119,20 @@ def choose(source: Source, job: str | None) -> list[SourceRow]:
         )
     if job is None and len(found) > 1:
         raise BadInput(
-            Diagnostic(f"this file has {len(found)} matrices: {some(found, 100)}", place, help="choose one with --job")
+            Diagnostic(
+                f"this file has {len(found)} matrices: {some(found, 100)}",
+                place,
+                help="choose one with --job",
+            )
         )
     if job is not None and job not in found:
         raise BadInput(
-            Diagnostic(f"no matrix is named '{job}'", place, f"There are: {some(found, 100)}", suggest(job, found))
+            Diagnostic(
+                f"no matrix is named '{job}'",
+                place,
+                f"There are: {some(found, 100)}",
+                suggest(job, found),
+            )
         )
     jobs = found[job or next(iter(found))]()
     source.raise_errors()

@@ -20,15 +20,25 @@ def expand(source: Source, where: Where, matrix: object) -> list[Values]:
         source.error((*where, *path), message, way_out)
     if faults:
         source.raise_errors()
-    sections = {key: values or [] for key, values in mapping(matrix).items() if isinstance(values, list | None)}
+    sections = {
+        key: values or []
+        for key, values in mapping(matrix).items()
+        if isinstance(values, list | None)
+    }
     axes = {key.lower(): values for key, values in sections.items() if key not in _NOT_AXES}
-    rows = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())] if axes else []
+    rows = (
+        [dict(zip(axes, values, strict=True)) for values in product(*axes.values())] if axes else []
+    )
     excludes = list(map(_lowered, sections.get("exclude", [])))
     rows = [row for row in rows if not any(_agrees(row, entry) for entry in excludes)]
     added = []
     for entry in map(_lowered, sections.get("include", [])):
         # Only the product's rows take extras, and what an axis gave them is never changed.
-        matching = [row for row in rows if _agrees(row, {key: value for key, value in entry.items() if key in axes})]
+        matching = [
+            row
+            for row in rows
+            if _agrees(row, {key: value for key, value in entry.items() if key in axes})
+        ]
         for row in matching:
             row |= {key: value for key, value in entry.items() if key not in axes}
         if not matching:
@@ -56,14 +66,22 @@ def _faults(matrix: object) -> Iterator[tuple[Where, str, str]]:
     size = prod(len(values) for values in axes.values() if isinstance(values, list))
     entries = sum(len(matrix[key]) for key in _NOT_AXES if isinstance(matrix.get(key), list))
     if size > MOST_COMBINATIONS or size * entries > MOST_COMBINATIONS * 100:
-        message = f"this matrix has {size:,} combinations and {entries} entries, which is past the limit"
+        message = (
+            f"this matrix has {size:,} combinations and {entries} entries, which is past the limit"
+        )
         yield (), message, "GitHub runs at most 256 jobs"
 
 
-def _faulty_entries(key: str, entries: list[object], axes: Collection[str]) -> Iterator[tuple[Where, str, str]]:
+def _faulty_entries(
+    key: str, entries: list[object], axes: Collection[str]
+) -> Iterator[tuple[Where, str, str]]:
     for index, entry in enumerate(entries):
         if not mapping(entry):
-            yield (key, index), f"an entry of `{key}` is a mapping with a key in it", "write it as GitHub needs it"
+            yield (
+                (key, index),
+                f"an entry of `{key}` is a mapping with a key in it",
+                "write it as GitHub needs it",
+            )
         elif key == "exclude" and (unknown := _lowered(entry).keys() - axes):
             message = f"`exclude` names '{min(unknown)}', which is not an axis"
             yield (key, index), message, "GitHub refuses this too: remove the key"
@@ -80,7 +98,11 @@ def _agrees(found: object, wanted: object) -> bool:
             _agrees(_lowered(found).get(key.lower()), value) for key, value in wanted.items()
         )
     if isinstance(wanted, list):
-        return isinstance(found, list) and len(found) >= len(wanted) and all(map(_agrees, found, wanted))
+        return (
+            isinstance(found, list)
+            and len(found) >= len(wanted)
+            and all(map(_agrees, found, wanted))
+        )
     if not (isinstance(found, str | None) and isinstance(wanted, str | None)):
         return False
     # As `==` does: two strings compare without case, and anything else as numbers.
@@ -94,7 +116,9 @@ def _is_string(value: str | None) -> bool:
 
 
 def _number(value: str | None) -> float:
-    if value is None or (not isinstance(value, Quoted) and value.lower() in ("true", "false", "null")):
+    if value is None or (
+        not isinstance(value, Quoted) and value.lower() in ("true", "false", "null")
+    ):
         return float(str(value).lower() == "true")
     return float(value or 0) if re.fullmatch(r"(-?[0-9]+(\.[0-9]*)?)?", value) else float("nan")
 
@@ -114,4 +138,6 @@ def filled(value: object, row: Values) -> object:
         return [filled(item, row) for item in value]
     text = str(value or "")
     whole = _REFERENCE.fullmatch(text)
-    return look_up(whole[1]) if whole else _REFERENCE.sub(lambda found: str(look_up(found[1])), text)
+    return (
+        look_up(whole[1]) if whole else _REFERENCE.sub(lambda found: str(look_up(found[1])), text)
+    )

@@ -42,7 +42,11 @@ def _container(written: object) -> Values:
     except ValueError:
         return {}
     kept = container.model_dump(exclude_defaults=True)
-    return {} if any(re.search(r"\$\{\{.*\b(inputs|needs|matrix)\.", text) for text in texts(kept)) else kept
+    return (
+        {}
+        if any(re.search(r"\$\{\{.*\b(inputs|needs|matrix)\.", text) for text in texts(kept))
+        else kept
+    )
 
 
 def tells_apart(rows: Served, keys: list[str]) -> bool:

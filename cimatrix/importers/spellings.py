@@ -42,8 +42,13 @@ _SYSTEMS = {
     "windows": ("windows", "win", "win64", "win32"),
     "linux": ("linux", "ubuntu", "manylinux", "rockylinux", "debian"),
 }
-_ARCHES = {"arm64": ("arm", "arm64", "aarch64", "sbsa"), "amd64": ("amd64", "x64", "x8664", "linux64", "win64")}
-_JUST_A_PLATFORM = re.compile(r"((linux|windows|win|wsl)[-_/]?)?(64|x64|x86_64|amd64|arm64|aarch64)?", re.IGNORECASE)
+_ARCHES = {
+    "arm64": ("arm", "arm64", "aarch64", "sbsa"),
+    "amd64": ("amd64", "x64", "x8664", "linux64", "win64"),
+}
+_JUST_A_PLATFORM = re.compile(
+    r"((linux|windows|win|wsl)[-_/]?)?(64|x64|x86_64|amd64|arm64|aarch64)?", re.IGNORECASE
+)
 
 
 class Translated(NamedTuple):
@@ -55,10 +60,14 @@ class Translated(NamedTuple):
 
 
 class Translator:
-    def __init__(self, jobs: list[SourceRow], gpus: list[str], is_reserved: Callable[[str], bool]) -> None:
+    def __init__(
+        self, jobs: list[SourceRow], gpus: list[str], is_reserved: Callable[[str], bool]
+    ) -> None:
         self.gpus = gpus
         self.is_reserved = is_reserved
-        self.names_cuda = any(_meaning(key) == "ctk" for job in jobs for key, _ in _flat(job.values))
+        self.names_cuda = any(
+            _meaning(key) == "ctk" for job in jobs for key, _ in _flat(job.values)
+        )
 
     def translate(self, job: SourceRow) -> Translated:
         fields: dict[str, str] = {}
@@ -70,12 +79,16 @@ class Translator:
                 env[key[4:]] = value
             elif meaning == "label" and _reads_as_label(value):
                 labels[key] = value
-            elif meaning in FIELDS and meaning not in fields and (read := self.field(meaning, value)):
+            elif (
+                meaning in FIELDS and meaning not in fields and (read := self.field(meaning, value))
+            ):
                 fields[meaning] = read
             elif value:
                 fields[self.axis(key)] = value
         settings = job.settings
-        runner = runner_of(settings, [label for label in labels.values() if HOSTED.fullmatch(label)])
+        runner = runner_of(
+            settings, [label for label in labels.values() if HOSTED.fullmatch(label)]
+        )
         runs_on = " ".join(texts(runner.get("runs-on")))
         # A label that is no runner's may say more than the platform, as rockylinux8 does.
         fields |= {
@@ -83,7 +96,11 @@ class Translator:
             for key, label in labels.items()
             if not _JUST_A_PLATFORM.fullmatch(label) and label not in runs_on
         }
-        called = [value for key, value in _flat(settings) if key.startswith("with.") and _meaning(key) == "label"]
+        called = [
+            value
+            for key, value in _flat(settings)
+            if key.startswith("with.") and _meaning(key) == "label"
+        ]
         hints = [*labels.values(), *texts(settings.get("runs-on")), *called, job.system]
         fields = self.from_labels(hints, " ".join(texts(settings.get("container")))) | fields
         if fields.get("os") == "windows":
@@ -95,7 +112,9 @@ class Translator:
         """Empty if the value is of another kind, such as the `arch` sm_80."""
         value = value.strip().lower()
         if field == "python":
-            found = re.fullmatch(r"(?:cp|py|python)?3\.?([0-9]+)(?:\.[0-9x]+)?(?:-cp3[0-9]+)?(t?)(?:-dev)?", value)
+            found = re.fullmatch(
+                r"(?:cp|py|python)?3\.?([0-9]+)(?:\.[0-9x]+)?(?:-cp3[0-9]+)?(t?)(?:-dev)?", value
+            )
             return f"3.{found[1]}{found[2]}" if found else value
         if field == "ctk":
             if value in ("cpu", "none", "false", "null", ""):
@@ -103,9 +122,13 @@ class Translator:
             found = re.fullmatch(r"(?:cu|cuda)?[-_]?([0-9]{2})[.-]?([0-9]{1,2})(\.[0-9]+)?", value)
             return f"{found[1]}.{found[2]}{found[3] or ''}" if found else value
         if field == "toolkit":
-            return {"1": "system", "true": "system", "0": "wheels", "false": "wheels"}.get(value, "")
+            return {"1": "system", "true": "system", "0": "wheels", "false": "wheels"}.get(
+                value, ""
+            )
         if field == "arch":
-            return _named(_ARCHES, value) or (value if value in ("ppc64le", "s390x", "x86", "i686") else "")
+            return _named(_ARCHES, value) or (
+                value if value in ("ppc64le", "s390x", "x86", "i686") else ""
+            )
         if field == "gpu":
             return (
                 {"true": "any", "false": "none", "cpu": "none"}.get(value)
@@ -115,14 +138,18 @@ class Translator:
         return spelling(field, value)
 
     def gpu_in(self, text: str) -> str:
-        return max(word_runs(text).intersection(self.gpus), key=lambda name: (len(name), name), default="")
+        return max(
+            word_runs(text).intersection(self.gpus), key=lambda name: (len(name), name), default=""
+        )
 
     def axis(self, key: str) -> str:
         name = re.sub("[^a-z0-9]+", "_", key.lower()).strip("_")[:32]
         return name if name[:1].isalpha() and not self.is_reserved(name) else f"matrix_{name}"
 
     def from_labels(self, labels: list[str], container: str) -> dict[str, str]:
-        counted = next(filter(None, (re.search(r"\b([0-9])x(?=[A-Za-z])", label) for label in labels)), None)  # 2xA100
+        counted = next(
+            filter(None, (re.search(r"\b([0-9])x(?=[A-Za-z])", label) for label in labels)), None
+        )  # 2xA100
         labels = [re.sub(r"\b[0-9]x(?=[A-Za-z])", "", label) for label in labels]
         text = " ".join(labels)
         fields = {"os": _named(_SYSTEMS, text), "arch": _named(_ARCHES, text)}
@@ -130,7 +157,9 @@ class Translator:
         if not fields["gpu"] and ({"gpu", "gpus"} & word_runs(text) or "--gpus" in container):
             fields["gpu"] = "any"
         fields["gpus"] = counted[1] if counted and fields["gpu"] else ""
-        if fleet := re.search(r"gpu-\w+-(earliest|latest)-([0-9]+)\b", text):  # NVIDIA's own runners
+        if fleet := re.search(
+            r"gpu-\w+-(earliest|latest)-([0-9]+)\b", text
+        ):  # NVIDIA's own runners
             fields |= {"driver": fleet[1], "gpus": fleet[2]}
         if toolkit := re.search(r"cuda:([0-9]+\.[0-9]+(\.[0-9]+)?)", container):
             fields["ctk"] = toolkit[1]
@@ -149,7 +178,10 @@ class Translator:
     def obstacle(self, fields: dict[str, str], env: dict[str, str]) -> str:
         if fields.get("os") == "macos":
             return "macOS has no CUDA"
-        other = any(re.fullmatch(r"(rocm|hip|xpu|mps)[0-9.-]*", value, re.IGNORECASE) for value in fields.values())
+        other = any(
+            re.fullmatch(r"(rocm|hip|xpu|mps)[0-9.-]*", value, re.IGNORECASE)
+            for value in fields.values()
+        )
         if other or (self.names_cuda and fields.get("ctk", "none") == "none"):
             return "it has no CUDA"
         if any("${{" in value for value in (*fields.values(), *env.values())):
@@ -171,7 +203,10 @@ def _flat(values: Values, prefix: str = "") -> Iterator[tuple[str, str]]:
         if isinstance(value, dict):
             yield from _flat(value, f"{prefix}{key}.")
         else:
-            yield prefix + key, " ".join(map(str, value)) if isinstance(value, list) else str(value or "")
+            yield (
+                prefix + key,
+                " ".join(map(str, value)) if isinstance(value, list) else str(value or ""),
+            )
 
 
 def _named(names: dict[str, tuple[str, ...]], text: str) -> str:
@@ -180,4 +215,8 @@ def _named(names: dict[str, tuple[str, ...]], text: str) -> str:
 
 
 def _reads_as_label(value: str) -> bool:
-    return bool(_named(_SYSTEMS, value) or _named(_ARCHES, value) or {"gpu", "selfhosted"} & word_runs(value))
+    return bool(
+        _named(_SYSTEMS, value)
+        or _named(_ARCHES, value)
+        or {"gpu", "selfhosted"} & word_runs(value)
+    )

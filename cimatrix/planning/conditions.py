@@ -30,7 +30,9 @@ def specifier(text: str) -> str:
         try:
             SpecifierSet(text)
         except InvalidSpecifier:
-            raise BadValue(f"'{text}' is not a range of versions", 'write it as ">=2.1,<3"') from None
+            raise BadValue(
+                f"'{text}' is not a range of versions", 'write it as ">=2.1,<3"'
+            ) from None
         if "===" in text:
             raise BadValue(f"'{text}' compares letter for letter", "use ==")
     return text
@@ -38,10 +40,15 @@ def specifier(text: str) -> str:
 
 def read_condition(words: FieldReader, raw: object, where: Where, *, at_render: bool) -> Condition:
     mappings = raw if isinstance(raw, list) else [raw]
-    return [_mapping(words, mapping, (*where, index), at_render) for index, mapping in enumerate(mappings)]
+    return [
+        _mapping(words, mapping, (*where, index), at_render)
+        for index, mapping in enumerate(mappings)
+    ]
 
 
-def _mapping(words: FieldReader, mapping: object, where: Where, at_render: bool) -> dict[str, Wanted]:
+def _mapping(
+    words: FieldReader, mapping: object, where: Where, at_render: bool
+) -> dict[str, Wanted]:
     if not isinstance(mapping, dict):
         words.source.error(where, "a condition is a mapping", 'write it as {gpu: v100, ctk: "<13"}')
         return _MATCHES_NOTHING
@@ -52,10 +59,14 @@ def _mapping(words: FieldReader, mapping: object, where: Where, at_render: bool)
     return read
 
 
-def _wanted(words: FieldReader, key: str, raw: object, where: Where, at_render: bool) -> Wanted | None:
+def _wanted(
+    words: FieldReader, key: str, raw: object, where: Where, at_render: bool
+) -> Wanted | None:
     known = [*KEYS, *words.custom]
     if key not in known:
-        words.source.error(where, f"unknown key '{key}' in a condition", suggest(key, known), key=True)
+        words.source.error(
+            where, f"unknown key '{key}' in a condition", suggest(key, known), key=True
+        )
         return None
     if key != "packages":
         return words.attempt(where, _values, words, key, raw)
@@ -67,7 +78,11 @@ def _wanted(words: FieldReader, key: str, raw: object, where: Where, at_render: 
 
 
 def _packages(raw: object) -> dict[str, str]:
-    if not raw or not isinstance(raw, dict) or not all(isinstance(spec, str | None) for spec in raw.values()):
+    if (
+        not raw
+        or not isinstance(raw, dict)
+        or not all(isinstance(spec, str | None) for spec in raw.values())
+    ):
         raise BadValue("`packages` takes names with ranges", 'write it as {numpy: "<2"}')
     return {canonical(name): specifier(spec or "") for name, spec in raw.items()}
 
@@ -75,8 +90,13 @@ def _packages(raw: object) -> dict[str, str]:
 def _values(words: FieldReader, key: str, raw: object) -> list[str]:
     values = raw if isinstance(raw, list) else [raw]
     if not values or not all(isinstance(value, str) and value.strip() for value in values):
-        raise BadValue(f"`{key}` takes a value or a list of values", 'quote one that starts with a sign, as in ">=13"')
+        raise BadValue(
+            f"`{key}` takes a value or a list of values",
+            'quote one that starts with a sign, as in ">=13"',
+        )
     read = [words.wanted(key, str(value)) for value in values]
     if len({value for value in read if value.startswith("!=")}) > 1:
-        raise BadValue("a list means any of its values, so this one always holds", f'write "{",".join(read)}"')
+        raise BadValue(
+            "a list means any of its values, so this one always holds", f'write "{",".join(read)}"'
+        )
     return read

@@ -9,7 +9,9 @@ def describe(when: Condition, unless: Condition) -> str:
 
 
 def _condition(condition: Condition) -> str:
-    return "; or ".join(", ".join(f"{key} {_wanted(wanted)}" for key, wanted in one.items()) for one in condition)
+    return "; or ".join(
+        ", ".join(f"{key} {_wanted(wanted)}" for key, wanted in one.items()) for one in condition
+    )
 
 
 def _wanted(wanted: Wanted) -> str:

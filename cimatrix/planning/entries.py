@@ -34,7 +34,9 @@ class Dropped(NamedTuple):
 class Expansion:
     """One entry, read and checked."""
 
-    def __init__(self, settings: Settings, tier: str, where: Where, written: model.Entry | None) -> None:
+    def __init__(
+        self, settings: Settings, tier: str, where: Where, written: model.Entry | None
+    ) -> None:
         """With nothing written, it is every combination of the axes."""
         self.source = settings.source
         self.tier = tier
@@ -49,9 +51,15 @@ class Expansion:
             self.cover = ["pairs"]
         layers = [layer for layer in (settings.matrix.defaults, written) if layer]
         self.env = {name: value for layer in layers for name, value in layer.env.items()}
-        self.optional = next((layer.optional for layer in reversed(layers) if layer.optional is not None), False)
+        self.optional = next(
+            (layer.optional for layer in reversed(layers) if layer.optional is not None), False
+        )
         self.label = Label(written.name if written else "", self.optional)
-        self.expands = not written or bool(self.cover) or any(len(raw) > 1 or raw == ["all"] for raw in raws.values())
+        self.expands = (
+            not written
+            or bool(self.cover)
+            or any(len(raw) > 1 or raw == ["all"] for raw in raws.values())
+        )
         self.dropped: list[Dropped] = []
         if written and written.env:
             settings.check_placeholders(written.env, (*where, "env"))
@@ -88,20 +96,27 @@ class Expansion:
             return
         blamed = (*refusal.fields, "gpu") if refusal.fields else ()
         written = [field for field in blamed if field in self.domains]
-        self.source.error((*self.where, *written[:1]), refusal.message, refusal.help, refusal.detail)
+        self.source.error(
+            (*self.where, *written[:1]), refusal.message, refusal.help, refusal.detail
+        )
 
     def widened(self, resolver: Resolver) -> Domains:
         """The entry's values, with None where a row may go without the field."""
-        named = [name for group in self.cover for name in (group if isinstance(group, list) else [group])]
+        named = [
+            name for group in self.cover for name in (group if isinstance(group, list) else [group])
+        ]
         # A group may name a field that the entry leaves out. It has one value, so it adds nothing to the group.
         unsaid = {
-            name: [None] for name in (*FIELDS, *resolver.words.custom) if name in named and name not in self.domains
+            name: [None]
+            for name in (*FIELDS, *resolver.words.custom)
+            if name in named and name not in self.domains
         }
         gpus = self.domains.get("gpu") or [resolver.words.defaults.get("gpu", "any")]
         vanishing = {
             field: [*self.domains[field], None]
             for field, value in VANISHING.items()
-            if value in self.domains.get(field, ()) and not all(resolver.fallbacks(gpu, "")[field] for gpu in gpus)
+            if value in self.domains.get(field, ())
+            and not all(resolver.fallbacks(gpu, "")[field] for gpu in gpus)
         }
         return {**self.domains, **unsaid, **vanishing}
 
@@ -109,9 +124,13 @@ class Expansion:
         """As the resolver's, but a row counts for a value only if it really has it."""
         resolved = self.resolve(resolver, given)
         differs = (
-            field for field in VANISHING if field in self.domains and given.get(field) != resolved.values.get(field)
+            field
+            for field in VANISHING
+            if field in self.domains and given.get(field) != resolved.values.get(field)
         )
-        return resolved.obstacle or next((Obstacle(_VANISHED, resolver.scope([field])) for field in differs), None)
+        return resolved.obstacle or next(
+            (Obstacle(_VANISHED, resolver.scope([field])) for field in differs), None
+        )
 
     def fewest(self, resolver: Resolver, have: Iterable[Fields]) -> list[Resolved]:
         """The rows that `cover` keeps, given the fields of those that the tier has already."""
@@ -123,9 +142,13 @@ class Expansion:
             self.refuse(conflict.why, prod(whole.space.sizes))
             return []
         costs = [runner.cost for runner in resolver.settings.matrix.runners]
-        cost = priced(costs, lambda point: costs[self.resolve(resolver, whole.given(point)).runner or 0])
+        cost = priced(
+            costs, lambda point: costs[self.resolve(resolver, whole.given(point)).runner or 0]
+        )
         texts = (fields.texts() for fields in have)
-        points = [whole.point({name: one[name] for name in self.domains if name in one}) for one in texts]
+        points = [
+            whole.point({name: one[name] for name in self.domains if name in one}) for one in texts
+        ]
         solution = solve(whole.space, groups, have=points, budget=self.budget, cost=cost)
         for combination, conflict in solution.impossible:
             if conflict.why is not _VANISHED:

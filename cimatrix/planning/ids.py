@@ -22,7 +22,14 @@ def row_id(fields: Fields, name: str, env: Mapping[str, str]) -> str:
 
 @cache
 def _of_fields(fields: Fields) -> str:
-    whole = "-".join([fields.platform, f"py{fields.python}", *_cuda(fields), *sorted(map(_custom, fields.custom))])
+    whole = "-".join(
+        [
+            fields.platform,
+            f"py{fields.python}",
+            *_cuda(fields),
+            *sorted(map(_custom, fields.custom)),
+        ]
+    )
     return whole if len(whole) <= _LONGEST else f"{whole[: _LONGEST - 9]}-{digest(whole, size=8)}"
 
 

@@ -55,7 +55,9 @@ def read_catalog(source: Source, where: Where, layers: list[Layer]) -> Layer:
 def make_plan(source: Source, layers: list[Layer], inputs: list[str], digest: str) -> Planned:
     """Raises all of the file's errors together."""
     matrix = validate(source, Matrix)
-    catalog = facts.Catalog([*layers, read_catalog(source, ("catalog",), layers)] if matrix.catalog else layers)
+    catalog = facts.Catalog(
+        [*layers, read_catalog(source, ("catalog",), layers)] if matrix.catalog else layers
+    )
     settings = Settings(source, matrix, catalog)
     resolver = Resolver(settings)
     maker = RowMaker(settings)
@@ -89,5 +91,7 @@ def make_plan(source: Source, layers: list[Layer], inputs: list[str], digest: st
         rows=tiers.rows(),
     )
     shown = shown_by_rows(plan)
-    declared = {key: values for key, values in settings.words.declared().items() if values != shown[key]}
+    declared = {
+        key: values for key, values in settings.words.declared().items() if values != shown[key]
+    }
     return Planned(plan._replace(declared=declared), settings, resolver, tiers, on)

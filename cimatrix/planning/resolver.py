@@ -15,9 +15,18 @@ from .describe import describe
 from .settings import Choice, Settings
 
 T = TypeVar("T")
-VANISHING = {"driver": "any", "gpus": "1"}  # on a row that has no such field, these say nothing, so they may be said
+VANISHING = {
+    "driver": "any",
+    "gpus": "1",
+}  # on a row that has no such field, these say nothing, so they may be said
 _PLAIN = {"os": "linux", "arch": "amd64", "toolkit": "wheels", "gpus": "1", "compat": "false"}
-_DICTATED = ("os", "arch", "driver", "gpus", "compat")  # by a Jetson module, whatever `defaults` says
+_DICTATED = (
+    "os",
+    "arch",
+    "driver",
+    "gpus",
+    "compat",
+)  # by a Jetson module, whatever `defaults` says
 
 
 _OF_THE_MACHINE = tuple(field for field in FIELDS if field != "python")
@@ -48,8 +57,12 @@ class Undecided(Exception):
 
     def __init__(self, choice: Choice, facts: Facts) -> None:
         self.choice = choice
-        self.unknown = [key for key in keys_of(choice.when, choice.unless) if facts.keys.get(key, "") is None]
-        self.row = ", ".join(f"{key} {facts.text(key)}" for key in ("gpu", "driver", "ctk") if key in facts.keys)
+        self.unknown = [
+            key for key in keys_of(choice.when, choice.unless) if facts.keys.get(key, "") is None
+        ]
+        self.row = ", ".join(
+            f"{key} {facts.text(key)}" for key in ("gpu", "driver", "ctk") if key in facts.keys
+        )
 
 
 def decided(choice: Choice, facts: Facts) -> bool:
@@ -102,7 +115,10 @@ class Resolver:
         jetpack = self.catalog.jetpacks.get(minor(name))
         if jetpack is None:
             return {"ctk": "none", "python": "3.12"}  # any values will do, since the row is refused
-        values = {"ctk": self.words.ctk(str(jetpack.ctk)), "python": self.words.python(str(jetpack.python))}
+        values = {
+            "ctk": self.words.ctk(str(jetpack.ctk)),
+            "python": self.words.python(str(jetpack.python)),
+        }
         if jetpack.tegra:
             values["toolkit"] = "system"
         return values
@@ -128,19 +144,27 @@ class Resolver:
         return "" if lenient else given
 
     def _judge(self, machine: tuple[str | None, ...], installed: str = "") -> Verdict:
-        texts = {field: value for field, value in zip(_OF_THE_MACHINE, machine, strict=True) if value}
+        texts = {
+            field: value for field, value in zip(_OF_THE_MACHINE, machine, strict=True) if value
+        }
         return judge(self.catalog, self.words.fleet, read_fields(texts), installed)
 
     def _judged(self, values: dict[str, str], label: Label, runner: int | None = None) -> Resolved:
         installed = "" if runner is None else self.settings.runner_drivers[runner]
         verdict = self.judge(tuple(map(values.get, _OF_THE_MACHINE)), installed)
-        return Resolved(values, facts_of(values, verdict.expected, label.name, label.optional), verdict)
+        return Resolved(
+            values, facts_of(values, verdict.expected, label.name, label.optional), verdict
+        )
 
-    def _refused(self, found: Resolved, refusal: Refusal, keys: Iterable[str], also: Collection[str] = ()) -> Resolved:
+    def _refused(
+        self, found: Resolved, refusal: Refusal, keys: Iterable[str], also: Collection[str] = ()
+    ) -> Resolved:
         obstacle = Obstacle(refusal, self.scope(keys).union(also))
         return Resolved(found.values, found.facts, found.verdict, None, obstacle)
 
-    def resolve(self, given: Mapping[str, str], label: Label, *, excluding: bool, lenient: bool = False) -> Resolved:
+    def resolve(
+        self, given: Mapping[str, str], label: Label, *, excluding: bool, lenient: bool = False
+    ) -> Resolved:
         found = self._judged(self.completed(given, lenient), label)
         if refusal := found.verdict.refusal:
             return self._refused(found, refusal, (*refusal.fields, "gpu"))
@@ -163,7 +187,9 @@ class Resolver:
             undecided = excludes  # the runner's driver may have changed any answer
         for choice in undecided:
             if decided(choice, found.facts):
-                return self._refused(found, self.excluded[choice.where], keys_of(choice.when), self.routing)
+                return self._refused(
+                    found, self.excluded[choice.where], keys_of(choice.when), self.routing
+                )
         return Resolved(found.values, found.facts, found.verdict, runner)
 
     def _runner(self, facts: Facts) -> int | None:

@@ -82,7 +82,9 @@ class Router:
         where = ("runners", index, "container")
         if values["os"] == System.WINDOWS:
             message = "GitHub runs no container on Windows, and this runner serves Windows rows"
-            self.settings.source.error(where, message, "put a runner with `when: {os: windows}` before it")
+            self.settings.source.error(
+                where, message, "put a runner with `when: {os: windows}` before it"
+            )
         return Container(
             image=self._filled(written.image, values, (*where, "image")),
             options=self._filled(written.options, values, (*where, "options")),

@@ -41,7 +41,11 @@ class RowMaker:
             if rule.constraints
         ]
         self.steps = [step for step in settings.steps if step.conditional]
-        conditional: list[Rule | Choice] = [*settings.skips, *settings.hotfixes, *(step.choice for step in self.steps)]
+        conditional: list[Rule | Choice] = [
+            *settings.skips,
+            *settings.hotfixes,
+            *(step.choice for step in self.steps),
+        ]
         keys = keys_of(*(condition for one in conditional for condition in (one.when, one.unless)))
         self.applying = remembered(keys, self._applying)
 
@@ -102,7 +106,10 @@ class RowMaker:
         chosen = None if runner is None else self.settings.matrix.runners[runner].environment
         if chosen:
             return EnvironmentKind(chosen)
-        if fields.jetpack and self.settings.catalog.jetpacks[fields.jetpack.minor].python == fields.python:
+        if (
+            fields.jetpack
+            and self.settings.catalog.jetpacks[fields.jetpack.minor].python == fields.python
+        ):
             return EnvironmentKind.SYSTEM_SITE
         return EnvironmentKind.FRESH
 
@@ -119,13 +126,17 @@ class RowMaker:
             self.pins[key] = catalog_pins.for_major(self.settings.catalog, fields.ctk.major)
         return key
 
-    def _constraints(self, key: str, packages: tuple[tuple[str, str], ...], hotfixes: tuple[str, ...]) -> str:
+    def _constraints(
+        self, key: str, packages: tuple[tuple[str, str], ...], hotfixes: tuple[str, ...]
+    ) -> str:
         """The path of the file with these pins. Its name says what is in it, and rows with equal pins share it."""
         versions = dict(packages)
         rules = [rule for rule, _ in self.pinning if rule.name in hotfixes]
         for rule in rules:
             for package, spec in pins.broken(rule.constraints, versions):
-                message = f"{package}{spec} contradicts the rows that have {package} {versions[package]}"
+                message = (
+                    f"{package}{spec} contradicts the rows that have {package} {versions[package]}"
+                )
                 where = ("hotfixes", rule.name, "constraints")
                 self.settings.source.error(where, message, "leave those rows out with `unless`")
         lines = tuple(pins.as_lines(pins.combine(self.pins.get(key, {}), versions, rules)))

@@ -18,7 +18,9 @@ from ..runtime.report.errors import suggest
 from .conditions import canonical, read_condition, specifier
 from .values import FieldReader
 
-_PACKAGE_VERSION = r"[0-9]+(\.[0-9]+)*((a|b|rc)[0-9]+)?(\.post[0-9]+)?(\.dev[0-9]+)?(\+[a-z0-9]+(\.[a-z0-9]+)*)?"
+_PACKAGE_VERSION = (
+    r"[0-9]+(\.[0-9]+)*((a|b|rc)[0-9]+)?(\.post[0-9]+)?(\.dev[0-9]+)?(\+[a-z0-9]+(\.[a-z0-9]+)*)?"
+)
 _STEP_KEYS = (
     "name",
     "id",
@@ -62,20 +64,34 @@ class Settings:
         self.words = FieldReader(source, matrix, catalog)
         self.var_names = list(dict.fromkeys(name for item in matrix.vars for name in item.set))
         self.placeholders = [*BUILT_IN, *self.words.custom, *self.var_names]
-        self.packages = {name: self.package(name, matrix.custom[name]) for name in self.words.custom}
+        self.packages = {
+            name: self.package(name, matrix.custom[name]) for name in self.words.custom
+        }
         self.excludes = [
             Choice(("exclude", index), [one])
             for index, one in enumerate(self.condition(matrix.exclude, ("exclude",), True))
         ]
-        self.runners = [self.runner(runner, ("runners", index)) for index, runner in enumerate(matrix.runners)]
+        self.runners = [
+            self.runner(runner, ("runners", index)) for index, runner in enumerate(matrix.runners)
+        ]
         self.runner_drivers = [
             self.runner_driver(runner.driver, ("runners", index, "driver"))
             for index, runner in enumerate(matrix.runners)
         ]
-        self.vars = [self.variables(item, ("vars", index)) for index, item in enumerate(matrix.vars)]
-        self.install = [self.command("", command, ("install", index)) for index, command in enumerate(matrix.install)]
-        self.verify = [self.command("", command, ("verify", index)) for index, command in enumerate(matrix.verify)]
-        self.suites = [self.command(name, command, ("test", name)) for name, command in matrix.test.items()]
+        self.vars = [
+            self.variables(item, ("vars", index)) for index, item in enumerate(matrix.vars)
+        ]
+        self.install = [
+            self.command("", command, ("install", index))
+            for index, command in enumerate(matrix.install)
+        ]
+        self.verify = [
+            self.command("", command, ("verify", index))
+            for index, command in enumerate(matrix.verify)
+        ]
+        self.suites = [
+            self.command(name, command, ("test", name)) for name, command in matrix.test.items()
+        ]
         self.skips = [self.skip(name, skip) for name, skip in matrix.skips.items()]
         self.hotfixes = [self.hotfix(name, hotfix) for name, hotfix in matrix.hotfixes.items()]
         self.steps = list(self.read_steps(matrix.workflow)) if matrix.workflow else []
@@ -85,7 +101,9 @@ class Settings:
     def condition(self, raw: object, where: Where, at_render: bool = False) -> Condition:
         return read_condition(self.words, raw, where, at_render=at_render)
 
-    def both(self, item: model.Conditional, where: Where, at_render: bool = False) -> tuple[Condition, Condition]:
+    def both(
+        self, item: model.Conditional, where: Where, at_render: bool = False
+    ) -> tuple[Condition, Condition]:
         when = self.condition(item.when, (*where, "when"), at_render)
         unless = self.condition(item.unless, (*where, "unless"), at_render)
         return when, unless
@@ -115,9 +133,13 @@ class Settings:
     def runner(self, runner: model.Runner, where: Where) -> Choice:
         labels = runner.runs_on.labels
         if not (labels or runner.runs_on.group) or not all(label.strip() for label in labels):
-            self.source.error((*where, "runs-on"), "`runs-on` needs a label or a group", "name the runner")
+            self.source.error(
+                (*where, "runs-on"), "`runs-on` needs a label or a group", "name the runner"
+            )
         self.check_placeholders(runner.runs_on.model_dump(), (*where, "runs-on"))
-        self.check_placeholders(runner.container.model_dump() if runner.container else {}, (*where, "container"))
+        self.check_placeholders(
+            runner.container.model_dump() if runner.container else {}, (*where, "container")
+        )
         return Choice(where, self.condition(runner.when, (*where, "when"), True))
 
     def runner_driver(self, raw: str, where: Where) -> str:
@@ -143,15 +165,22 @@ class Settings:
         self.check_placeholders(command.env, (*where, "env"))
         return Command(command.run, name, *self.both(command, where), command.env)
 
-    def rule(self, name: str, rule: model.WrittenRule, where: Where, at_render: bool = False) -> Rule:
+    def rule(
+        self, name: str, rule: model.WrittenRule, where: Where, at_render: bool = False
+    ) -> Rule:
         if name == "all" or (where[0] == "hotfixes" and name in self.matrix.skips):
             self.source.error(
-                where, f"the name '{name}' is taken", "`--without` needs each rule to have its own", key=True
+                where,
+                f"the name '{name}' is taken",
+                "`--without` needs each rule to have its own",
+                key=True,
             )
         try:
             datetime.date.fromisoformat(rule.until or "2000-01-01")
         except ValueError:
-            self.source.error((*where, "until"), f"there is no day {rule.until}", "write it as year-month-day")
+            self.source.error(
+                (*where, "until"), f"there is no day {rule.until}", "write it as year-month-day"
+            )
         return Rule(name, rule.reason, *self.both(rule, where, at_render), rule.issue, rule.until)
 
     def skip(self, name: str, skip: model.Skip) -> Rule:
@@ -159,7 +188,9 @@ class Settings:
         if not skip.tests and not skip.markers:
             self.source.lacks(where, f"the skip '{name}' names no test", "add `tests` or `markers`")
         if skip.raises and skip.expect != "fail":
-            self.source.lacks(where, "`raises` is for a test that is expected to fail", "add `expect: fail`")
+            self.source.lacks(
+                where, "`raises` is for a test that is expected to fail", "add `expect: fail`"
+            )
         return self.rule(name, skip, where)._replace(
             tests=skip.tests, markers=skip.markers, expect=Expect(skip.expect), raises=skip.raises
         )
@@ -167,14 +198,20 @@ class Settings:
     def hotfix(self, name: str, hotfix: model.Hotfix) -> Rule:
         where = ("hotfixes", name)
         if not (hotfix.env or hotfix.append or hotfix.constraints):
-            self.source.lacks(where, f"the hot-fix '{name}' changes nothing", "add `env`, `append` or `constraints`")
+            self.source.lacks(
+                where,
+                f"the hot-fix '{name}' changes nothing",
+                "add `env`, `append` or `constraints`",
+            )
         self.check_placeholders({"env": hotfix.env, "append": hotfix.append}, where)
         pins = [
             self.words.attempt((*where, "constraints", index), _constraint, text)
             for index, text in enumerate(hotfix.constraints)
         ]
         rule = self.rule(name, hotfix, where, at_render=bool(pins))
-        return rule._replace(env=hotfix.env, append=hotfix.append, constraints=list(filter(None, pins)))
+        return rule._replace(
+            env=hotfix.env, append=hotfix.append, constraints=list(filter(None, pins))
+        )
 
     def read_steps(self, workflow: model.Workflow) -> Iterator[Step]:
         for part, steps in (("before", workflow.before), ("after", workflow.after)):
@@ -190,13 +227,22 @@ class Settings:
             self.source.error((*where, key), f"a step has no key '{key}'", way_out, key=True)
         does = [body[key] for key in ("run", "uses") if key in body]
         if len(does) != 1 or not isinstance(does[0], str):
-            self.source.error(where, "a step has either `run` or `uses`, as text", "write it as in a GitHub workflow")
-        read = {str(key): str(value) if key in ("run", "name") else typed(value) for key, value in body.items()}
+            self.source.error(
+                where,
+                "a step has either `run` or `uses`, as text",
+                "write it as in a GitHub workflow",
+            )
+        read = {
+            str(key): str(value) if key in ("run", "name") else typed(value)
+            for key, value in body.items()
+        }
         return Step(name, Choice(where, when, unless), read)
 
 
 def _constraint(text: str) -> tuple[str, str]:
-    found = re.fullmatch(r"\s*([A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?) *([<>=!~][^;@\n\r]*)?\s*", text)
+    found = re.fullmatch(
+        r"\s*([A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?) *([<>=!~][^;@\n\r]*)?\s*", text
+    )
     if not found:
         raise BadValue(
             f"'{text}' is not a package with a range",

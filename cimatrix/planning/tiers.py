@@ -27,11 +27,15 @@ class Tiers:
         self.entries: dict[str, list[Expansion]] = {}
         for name, tier in settings.matrix.tiers.items():
             where = ("tiers", name, "rows")
-            self.entries[name] = [Expansion(settings, name, (*where, at), one) for at, one in enumerate(tier.rows)]
+            self.entries[name] = [
+                Expansion(settings, name, (*where, at), one) for at, one in enumerate(tier.rows)
+            ]
         if not self.entries:
             self.entries[DEFAULT_TIER] = [Expansion(settings, DEFAULT_TIER, ("axes",), None)]
         self.made: dict[str, Row] = {}
-        self.members: dict[str, dict[str, bool]] = {}  # for each tier, its rows' ids and whether they are optional
+        self.members: dict[
+            str, dict[str, bool]
+        ] = {}  # for each tier, its rows' ids and whether they are optional
         self.combinations = 0
         for name in self.in_order():
             self.members[name] = self.gather(name)
@@ -54,7 +58,8 @@ class Tiers:
         for name, members in self.members.items():
             if len(members) > MOST_JOBS:
                 way_out = (
-                    f"give its largest entry `cover: pairs`, run `cimatrix shrink --tier {name}`, or split the tier"
+                    "give its largest entry `cover: pairs`, "
+                    f"run `cimatrix shrink --tier {name}`, or split the tier"
                 )
                 where = ("tiers", name) if self.settings.matrix.tiers else ("axes",)
                 self.source.error(
@@ -71,12 +76,17 @@ class Tiers:
         for name in waiting:
             if [other.lower() for other in waiting].index(name.lower()) != waiting.index(name):
                 self.source.error(
-                    ("tiers", name), f"two tiers are named '{name}', but for letter case", "rename one", key=True
+                    ("tiers", name),
+                    f"two tiers are named '{name}', but for letter case",
+                    "rename one",
+                    key=True,
                 )
             for index, parent in enumerate(self.parents(name)):
                 if parent not in self.entries:
                     self.source.error(
-                        ("tiers", name, "extends", index), f"no tier is named '{parent}'", suggest(parent, self.entries)
+                        ("tiers", name, "extends", index),
+                        f"no tier is named '{parent}'",
+                        suggest(parent, self.entries),
                     )
         while waiting:
             ready = [name for name in waiting if not set(self.parents(name)) & set(waiting)]
@@ -105,7 +115,9 @@ class Tiers:
         # Entries with `cover` go last, so that every other row of the tier counts toward their goals.
         for entry in sorted(self.entries[tier], key=lambda entry: bool(entry.cover)):
             counting = (id for id, optional in members.items() if entry.optional or not optional)
-            added[entry] = self.add(entry, [self.made[id].fields for id in counting] if entry.cover else [])
+            added[entry] = self.add(
+                entry, [self.made[id].fields for id in counting] if entry.cover else []
+            )
             for id in added[entry]:
                 members[id] = entry.optional and members.get(id, True)
         for entry, ids in added.items():
@@ -116,7 +128,12 @@ class Tiers:
                     "take the row out of that entry, or give this one a `name`",
                 )
         if not members and not self.source.errors:
-            self.source.error(("tiers", tier), f"the tier '{tier}' has no row", "add `rows` or `extends`", key=True)
+            self.source.error(
+                ("tiers", tier),
+                f"the tier '{tier}' has no row",
+                "add `rows` or `extends`",
+                key=True,
+            )
         return members
 
     def add(self, entry: Expansion, have: list[Fields]) -> list[str]:
@@ -134,7 +151,8 @@ class Tiers:
             return []
         except Undecided as error:
             message = (
-                f"this is decided at render time, when `{some(error.unknown)}` is not known for a row with {error.row}"
+                f"this is decided at render time, when `{some(error.unknown)}` is not known "
+                f"for a row with {error.row}"
             )
             self.source.error(
                 error.choice.where,

@@ -18,7 +18,11 @@ class Trial:
     def judge(self, row: dict[str, str], env: dict[str, str]) -> tuple[str, str, str]:
         """The row's id and architecture, or else why it is impossible."""
         try:
-            given = {field: self.resolver.words.value(field, value) for field, value in row.items() if field in FIELDS}
+            given = {
+                field: self.resolver.words.value(field, value)
+                for field, value in row.items()
+                if field in FIELDS
+            }
             resolved = self.resolver.resolve(given, Label(), excluding=False)
         except BadValue as error:
             return "", "", error.message

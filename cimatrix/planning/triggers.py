@@ -32,7 +32,11 @@ _OTHERS = (
     "public",
 )
 _INPUTS = {
-    "where": {"description": "Run only some rows, such as: gpu=l4 ctk=12.9", "type": "string", "default": ""},
+    "where": {
+        "description": "Run only some rows, such as: gpu=l4 ctk=12.9",
+        "type": "string",
+        "default": "",
+    },
     "without": {"description": "Rules to leave out, or all", "type": "string", "default": ""},
 }
 
@@ -73,7 +77,10 @@ def _fault(event: str, settings: Json) -> tuple[str, str] | None:
     """A message and a way out."""
     close = None if event in (*_COMMON, *_OTHERS) else near_miss(event, _COMMON, 0.8)
     if event == "pull_request_target":
-        return "pull_request_target would run a fork's code with this repository's secrets", "use pull_request"
+        return (
+            "pull_request_target would run a fork's code with this repository's secrets",
+            "use pull_request",
+        )
     if close or not event.isidentifier():
         return f"GitHub has no event '{event}'", f"did you mean '{close or 'push'}'?"
     if not _fits(event, settings):
@@ -83,10 +90,14 @@ def _fault(event: str, settings: Json) -> tuple[str, str] | None:
 
 def _fits(event: str, settings: Json) -> bool:
     if event == "schedule":
-        return isinstance(settings, list) and all(isinstance(item, dict) and "cron" in item for item in settings)
+        return isinstance(settings, list) and all(
+            isinstance(item, dict) and "cron" in item for item in settings
+        )
     if event in ("push", "pull_request") and isinstance(settings, dict):
         return settings.keys() <= {
             "types",
             *(key + ending for key in ("branches", "tags", "paths") for ending in ("", "-ignore")),
         }
-    return settings is None or (isinstance(settings, dict) and isinstance(settings.get("inputs"), dict | None))
+    return settings is None or (
+        isinstance(settings, dict) and isinstance(settings.get("inputs"), dict | None)
+    )

@@ -18,7 +18,19 @@ from ..runtime.report.errors import near_miss, some, suggest
 T = TypeVar("T")
 ENTRY_KEYS = ("name", "env", "optional", "cover", "budget")
 # Names that a custom axis would collide with, in `show`, in a job's matrix or as a CIMATRIX_ variable.
-_IN_JSON = ("id", "tiers", "runs-on", "constraints", "skips", "hotfixes", "notes", "group", "image", "options", "steps")
+_IN_JSON = (
+    "id",
+    "tiers",
+    "runs-on",
+    "constraints",
+    "skips",
+    "hotfixes",
+    "notes",
+    "group",
+    "image",
+    "options",
+    "steps",
+)
 _IN_VARIABLES = ("row", "plan", "reports", "artifacts", "venv", "inputs", "folder", "runner-python")
 RESERVED = {*KEYS, *ENTRY_KEYS, *BUILT_IN, *_IN_JSON, *_IN_VARIABLES}
 
@@ -46,12 +58,19 @@ class FieldReader(Vocabulary):
     def __init__(self, source: Source, matrix: Matrix, catalog: Catalog) -> None:
         self.source = source
         self.catalog = catalog
-        self.seen: dict[tuple[str, str], list[str]] = {}  # a file written row by row repeats a few values
+        self.seen: dict[
+            tuple[str, str], list[str]
+        ] = {}  # a file written row by row repeats a few values
         sound = [name for name in matrix.custom if self.sound_axis(name, matrix)]
         custom = {name: list(dict.fromkeys(matrix.custom[name].values)) for name in sound}
         super().__init__(catalog.hardware, {}, custom, map(str.lower, matrix.drivers))
-        self.fleet = {name.lower(): self.meanings(name, meanings) for name, meanings in matrix.drivers.items()}
-        built_in = {field: self.read(field, raw, ("axes", field)) for field, raw in stated(matrix.axes).items()}
+        self.fleet = {
+            name.lower(): self.meanings(name, meanings) for name, meanings in matrix.drivers.items()
+        }
+        built_in = {
+            field: self.read(field, raw, ("axes", field))
+            for field, raw in stated(matrix.axes).items()
+        }
         self.axes = built_in | custom
         self.defaults = self.read_defaults(matrix.defaults)
 
@@ -59,7 +78,9 @@ class FieldReader(Vocabulary):
         """What a filter needs in order to read a value as a condition does."""
         declared = {axis: sorted(values) for axis, values in self.custom.items()}
         declared["driver"] = sorted(self.fleet.keys() - DRIVER_NAMES)
-        return declared | {field: extremes(self.axes[field]) for field in ("ctk", "python") if field in self.axes}
+        return declared | {
+            field: extremes(self.axes[field]) for field in ("ctk", "python") if field in self.axes
+        }
 
     def attempt(self, where: Where, read: Callable[..., T], *arguments: object) -> T | None:
         """What `read` gives, or None with its complaint recorded."""
@@ -72,18 +93,31 @@ class FieldReader(Vocabulary):
     def sound_axis(self, name: str, matrix: Matrix) -> bool:
         twins = [other for other in matrix.custom if _variable(other) == _variable(name)]
         if is_reserved(name) or twins[0] != name or not name.isascii():
-            way_out = "list a built-in field under `axes`" if name in FIELDS else "give the axis another name"
-            self.source.error(("custom", name), f"the name '{name}' is taken, or is not ASCII", way_out, key=True)
+            way_out = (
+                "list a built-in field under `axes`"
+                if name in FIELDS
+                else "give the axis another name"
+            )
+            self.source.error(
+                ("custom", name), f"the name '{name}' is taken, or is not ASCII", way_out, key=True
+            )
         return name not in KEYS
 
     def meanings(self, name: str, meanings: dict[str, str]) -> dict[str, str]:
         if name.lower() in ("any", "all") or not spelling("driver", name)[0].isalpha():
-            self.source.error(("drivers", name), f"'{name}' cannot name a driver", "use a word such as lts", key=True)
+            self.source.error(
+                ("drivers", name),
+                f"'{name}' cannot name a driver",
+                "use a word such as lts",
+                key=True,
+            )
         read = {}
         for major, raw in meanings.items():
             where = ("drivers", name, major)
             if not re.fullmatch(r"\*|[0-9]{2}", major):
-                self.source.error(where, f"'{major}' is not a toolkit major", "write it as 12 or 13", key=True)
+                self.source.error(
+                    where, f"'{major}' is not a toolkit major", "write it as 12 or 13", key=True
+                )
             elif number := self.attempt(where, self.driver_number, spelling("driver", raw)):
                 read[major] = number
         return read
@@ -92,7 +126,11 @@ class FieldReader(Vocabulary):
         read = self.read_fields(stated(defaults), ("defaults",))
         for field, values in read.items():
             if len(values) > 1:
-                self.source.error(("defaults", field), "a default is one value", "put lists and `all` in a tier's rows")
+                self.source.error(
+                    ("defaults", field),
+                    "a default is one value",
+                    "put lists and `all` in a tier's rows",
+                )
         return {field: values[0] for field, values in read.items() if values}
 
     def read_fields(self, written: dict[str, list[str]], where: Where) -> dict[str, list[str]]:
@@ -122,7 +160,10 @@ class FieldReader(Vocabulary):
             return self.seen[field, raw[0]]
         if not raw:
             self.source.lacks(where, f"`{field}` has no value", "give it one, or leave it out")
-        found = (self.attempt((*where, index), self.expand, field, one) or [] for index, one in enumerate(raw))
+        found = (
+            self.attempt((*where, index), self.expand, field, one) or []
+            for index, one in enumerate(raw)
+        )
         read = list(dict.fromkeys(value for values in found for value in values))
         if len(raw) == 1 and read:
             self.seen[field, raw[0]] = read
@@ -132,21 +173,31 @@ class FieldReader(Vocabulary):
         if raw.lower() != "all" or raw in self.custom.get(field, ()):
             return [self.value(field, raw)]
         if field not in self.axes:
-            raise BadValue(f"`all` stands for the values of `axes.{field}`, and there are none", "list the values")
+            raise BadValue(
+                f"`all` stands for the values of `axes.{field}`, and there are none",
+                "list the values",
+            )
         return self.axes[field]
 
     def ctk(self, value: str) -> str:
-        if super().ctk(value) == NONE or minor(value) in (*self.catalog.toolkits, *self.catalog.unreleased):
+        if super().ctk(value) == NONE or minor(value) in (
+            *self.catalog.toolkits,
+            *self.catalog.unreleased,
+        ):
             return value
         first, *_, last = self.catalog.toolkits
         way_out = f"add:\ncatalog:\n  toolkits:\n    {minor(value)}: {{}}  # add `driver: BRANCH` once that is known"
         if last < value:
             way_out = f"run `cimatrix update` to learn of new toolkits and their pins, or {way_out}"
-        raise BadValue(f"CUDA {minor(value)} is not in the catalog, which runs from {first} to {last}", way_out)
+        raise BadValue(
+            f"CUDA {minor(value)} is not in the catalog, which runs from {first} to {last}", way_out
+        )
 
     def jetpack(self, value: str) -> str:
         if not RELEASE.fullmatch(value) or minor(value) not in self.catalog.jetpacks:
-            way_out = f"use one of {some(self.catalog.jetpacks, 20)}, or add it under `catalog.jetpacks`"
+            way_out = (
+                f"use one of {some(self.catalog.jetpacks, 20)}, or add it under `catalog.jetpacks`"
+            )
             raise BadValue(f"unknown JetPack '{value}'", way_out)
         return value
 

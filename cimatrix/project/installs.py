@@ -25,7 +25,22 @@ _IGNORED = re.findall(
     "--upgrade-strategy --index-strategy --torch-backend --no-install-package --trusted-host "
     "--cache-dir --progress-bar",
 )
-_OPAQUE = ("if", "case", "for", "while", "[", "[[", "test", "bash", "sh", "source", ".", "make", "poetry", "pdm")
+_OPAQUE = (
+    "if",
+    "case",
+    "for",
+    "while",
+    "[",
+    "[[",
+    "test",
+    "bash",
+    "sh",
+    "source",
+    ".",
+    "make",
+    "poetry",
+    "pdm",
+)
 _WITH_VALUE = (*_SOURCES, *_FILES, *_IGNORED, "--extra", "--group")
 
 
@@ -49,14 +64,22 @@ class Requirements:
             elif words[:2] == ["uv", "sync"]:
                 self.add_arguments([".", *words[2:]], folder)
             elif found := re.match(r"(.*\0)?pip3?\0install\0", "\0".join(words)):
-                self.add_arguments([] if "--no-deps" in words else words[found[0].count("\0") :], folder)
+                self.add_arguments(
+                    [] if "--no-deps" in words else words[found[0].count("\0") :], folder
+                )
 
     def add_arguments(self, arguments: list[str], folder: Path) -> None:
-        words = iter(part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word]))
+        words = iter(
+            part
+            for word in arguments
+            for part in (word.split("=", 1) if word.startswith("--") else [word])
+        )
         for word in words:
             value = next(words, "") if word in _WITH_VALUE else ""
             if re.search("[$`]", word + value) or (word.endswith(".whl") and "://" not in word):
-                if not word.startswith("-"):  # most likely the project's own wheel, from a build job
+                if not word.startswith(
+                    "-"
+                ):  # most likely the project's own wheel, from a build job
                     self.add_project(self.root, re.findall(r"[\w-]+", word.partition("[")[2]))
             elif word in _SOURCES:
                 self.options += [_SOURCES[word], value]
@@ -66,7 +89,9 @@ class Requirements:
                 self.add_project(folder, [value])
             elif word == "--group":
                 self.lines += pyproject.read(folder).group(value)
-            elif word.startswith(".") or (not word.startswith("-") and "/" in word and "://" not in word):
+            elif word.startswith(".") or (
+                not word.startswith("-") and "/" in word and "://" not in word
+            ):
                 path, _, extras = word.partition("[")
                 self.add_project(folder / path, re.findall(r"[\w.-]+", extras))
             elif not word.startswith("-"):
@@ -85,7 +110,9 @@ class Requirements:
 
 def _commands(script: str, env: Mapping[str, str]) -> Iterator[list[str]]:
     script = re.sub(
-        r"\$(?:\{(\w+)\}|(\w+))", lambda found: env.get(found[1] or found[2], found[0]), script.replace("\\\n", " ")
+        r"\$(?:\{(\w+)\}|(\w+))",
+        lambda found: env.get(found[1] or found[2], found[0]),
+        script.replace("\\\n", " "),
     )
     for line in script.splitlines():
         lexer = shlex.shlex(re.sub(r"\$\([^)]*\)", "$_", line), posix=True, punctuation_chars=";&|")

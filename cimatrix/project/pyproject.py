@@ -34,7 +34,9 @@ class Project(NamedTuple):
                 requirement = parsed(text)
                 if requirement and canonicalize_name(requirement.name) == self.name:
                     wanted += [
-                        name for name in map(canonicalize_name, sorted(requirement.extras)) if name not in wanted
+                        name
+                        for name in map(canonicalize_name, sorted(requirement.extras))
+                        if name not in wanted
                     ]
                 else:
                     found.append(text)
@@ -47,7 +49,9 @@ class Project(NamedTuple):
             for item in self.groups.get(group, []):
                 if isinstance(item, str):
                     found.append(item)
-                elif (other := canonicalize_name(str(table(item).get("include-group")))) not in wanted:
+                elif (
+                    other := canonicalize_name(str(table(item).get("include-group")))
+                ) not in wanted:
                     wanted.append(other)
         return found
 
@@ -63,7 +67,9 @@ def toml(file: Path) -> dict[str, object]:
     try:
         return tomllib.loads(file.read_bytes().decode("utf-8-sig")) if file.is_file() else {}
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise BadInput(Diagnostic(f"not valid TOML: {error}", Place(file.name), help="mend the file")) from None
+        raise BadInput(
+            Diagnostic(f"not valid TOML: {error}", Place(file.name), help="mend the file")
+        ) from None
 
 
 def table(value: object) -> dict[str, object]:
@@ -81,14 +87,21 @@ def read(folder: Path) -> Project:
     return Project(
         name=canonicalize_name(str(project.get("name", ""))),
         python=str(project.get("requires-python", "")),
-        dependencies=list(map(str, listed(project.get("dependencies")) or table(poetry.get("dependencies")))),
+        dependencies=list(
+            map(str, listed(project.get("dependencies")) or table(poetry.get("dependencies")))
+        ),
         extras={
             canonicalize_name(name): list(map(str, listed(items)))
             for name, items in table(project.get("optional-dependencies")).items()
         },
-        groups={canonicalize_name(name): listed(items) for name, items in table(data.get("dependency-groups")).items()},
+        groups={
+            canonicalize_name(name): listed(items)
+            for name, items in table(data.get("dependency-groups")).items()
+        },
         static=bool(project)
         and not poetry.get("dependencies")
-        and not {"dependencies", "optional-dependencies"} & set(map(str, listed(project.get("dynamic")))),
-        installable=bool(project or poetry or data.get("build-system")) or (folder / "setup.py").is_file(),
+        and not {"dependencies", "optional-dependencies"}
+        & set(map(str, listed(project.get("dynamic")))),
+        installable=bool(project or poetry or data.get("build-system"))
+        or (folder / "setup.py").is_file(),
     )

@@ -49,7 +49,11 @@ def matrix(project: Project, catalog: Catalog, schema: str) -> str:
 def _majors(text: str, catalog: Catalog) -> list[str]:
     """The toolkit majors that a requirement is for, by its name or by its range."""
     requirement = parsed(text)
-    if requirement and requirement.specifier and requirement.name in ("cuda-toolkit", "cuda-bindings", "cuda-python"):
+    if (
+        requirement
+        and requirement.specifier
+        and requirement.name in ("cuda-toolkit", "cuda-bindings", "cuda-python")
+    ):
         return [
             major(ctk)
             for ctk in catalog.toolkits
@@ -63,7 +67,9 @@ def _pythons(project: Project, catalog: Catalog) -> list[Version]:
         allowed = SpecifierSet(project.python or _USUAL_PYTHONS)
     except InvalidSpecifier:
         allowed = SpecifierSet("<0")
-    pythons = [one for one in catalog.pythons if any(f"{one}.{patch}" in allowed for patch in range(30))]
+    pythons = [
+        one for one in catalog.pythons if any(f"{one}.{patch}" in allowed for patch in range(30))
+    ]
     if not pythons:
         raise BadInput(
             Diagnostic(

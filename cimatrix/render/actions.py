@@ -14,7 +14,9 @@ PINS = {
         ("astral-sh/setup-uv", "20cfd1bf945f4377ade1205e4dbc17946fc9a30d", "v10.0.1"),
     )
 }
-_USES = re.compile(r"(?m)(?<= uses: )(?P<name>[\w.-]+/[\w./-]+)@(?P<ref>[\w./-]+)(?: # (?P<tag>v?[0-9][\w.-]*))?$")
+_USES = re.compile(
+    r"(?m)(?<= uses: )(?P<name>[\w.-]+/[\w./-]+)@(?P<ref>[\w./-]+)(?: # (?P<tag>v?[0-9][\w.-]*))?$"
+)
 _COMMIT = re.compile("[0-9a-f]{40}")
 
 
@@ -38,7 +40,8 @@ def _is_bump(wanted: re.Match[str], found: re.Match[str]) -> bool:
     if by_commit != bool(_COMMIT.fullmatch(found["ref"])) or wanted["ref"] == found["ref"]:
         return False
     before, after = (
-        numbers(((one["tag"] or "") if by_commit else one["ref"]).removeprefix("v")) for one in (wanted, found)
+        numbers(((one["tag"] or "") if by_commit else one["ref"]).removeprefix("v"))
+        for one in (wanted, found)
     )
     # A user's commit comes with no version to compare.
     return after > before if before else by_commit

@@ -23,12 +23,25 @@ class Change(NamedTuple):
 def changes(root: Path, files: dict[str, str], earlier_actions: Collection[str]) -> list[Change]:
     """What writing would change. Line ends do not count, since git may have converted them."""
     present = {path: _read(root, path) for path in dict.fromkeys([*_in_our_places(root), *files])}
-    ours = {path: text for path, text in present.items() if text is not None and _is_ours(path, text)}
-    foreign = [path for path in files if path not in ours and os.path.lexists(os.path.join(root, path))]
+    ours = {
+        path: text for path, text in present.items() if text is not None and _is_ours(path, text)
+    }
+    foreign = [
+        path for path in files if path not in ours and os.path.lexists(os.path.join(root, path))
+    ]
     if foreign:
         message = "cimatrix did not generate this file, and will not overwrite it"
-        raise BadInput(*(Diagnostic(message, Place(path), help="move it away, or delete it") for path in foreign))
-    found = [Change(path, text, None) for path, text in sorted(ours.items()) if path not in files and text]
+        raise BadInput(
+            *(
+                Diagnostic(message, Place(path), help="move it away, or delete it")
+                for path in foreign
+            )
+        )
+    found = [
+        Change(path, text, None)
+        for path, text in sorted(ours.items())
+        if path not in files and text
+    ]
     for path, text in files.items():
         if path.endswith(".yml") and ours.get(path, text) != text:
             text = keep_bumps(text, ours[path], earlier_actions)
@@ -38,7 +51,12 @@ def changes(root: Path, files: dict[str, str], earlier_actions: Collection[str])
 
 
 def _in_our_places(root: Path) -> Iterator[str]:
-    patterns = ("workflows/cimatrix*.yml", "cimatrix/**/*.*", "actions/cimatrix/**/*.py", "actions/cimatrix/*.yml")
+    patterns = (
+        "workflows/cimatrix*.yml",
+        "cimatrix/**/*.*",
+        "actions/cimatrix/**/*.py",
+        "actions/cimatrix/*.yml",
+    )
     for pattern in patterns:
         for path in glob.iglob(f".github/{pattern}", root_dir=root, recursive=True):
             yield path.replace(os.sep, "/")
@@ -60,7 +78,9 @@ def apply(root: Path, wanted: list[Change]) -> None:
     """All new text is on disk before the first file is replaced, so a full disk changes nothing."""
     for leftover in glob.iglob(f".github/**/*{_STAGED}", root_dir=root, recursive=True):
         (root / leftover).unlink()
-    staged = {change.path: root / (change.path + _STAGED) for change in wanted if change.new is not None}
+    staged = {
+        change.path: root / (change.path + _STAGED) for change in wanted if change.new is not None
+    }
     try:
         for folder in {os.path.dirname(path) for path in staged}:
             (root / folder).mkdir(parents=True, exist_ok=True)

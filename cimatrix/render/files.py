@@ -24,7 +24,9 @@ def render(planned: Planned) -> dict[str, str]:
     plan = planned.plan
     workflow = planned.settings.matrix.workflow
     examples = {row.constraints: row for row in plan.rows if row.constraints}
-    files = {path: "\n".join(as_lines(pins_of(plan, examples[path]))) + "\n" for path in sorted(examples)}
+    files = {
+        path: "\n".join(as_lines(pins_of(plan, examples[path]))) + "\n" for path in sorted(examples)
+    }
     if workflow:
         files |= _workflows(planned, workflow)
     if not (workflow and workflow.action):
@@ -32,7 +34,9 @@ def render(planned: Planned) -> dict[str, str]:
     marked = {path: f"# {store.marker(path)}\n{text}" for path, text in files.items()}
     readme = f"{store.FOLDER}/README.md"
     marked[readme] = f"<!-- {store.marker(readme)} -->\n\n" + as_markdown(_readme(planned))
-    return marked | {store.PLAN_FILE: store.dump(plan)}  # last, so that it is stale until all the rest is written
+    return marked | {
+        store.PLAN_FILE: store.dump(plan)
+    }  # last, so that it is stale until all the rest is written
 
 
 def _workflows(planned: Planned, workflow: Workflow) -> dict[str, str]:
@@ -41,7 +45,11 @@ def _workflows(planned: Planned, workflow: Workflow) -> dict[str, str]:
     if len(files[WORKFLOW_FILE].encode()) > MOST_WORKFLOW_BYTES:
         message = f"the workflow would pass GitHub's limit of {MOST_WORKFLOW_BYTES:,} bytes"
         detail = "Each runner group and container setting has its own job, with all steps."
-        raise BadInput(Diagnostic(message, Place(plan.inputs[0]), detail, "use fewer, or move long steps to scripts"))
+        raise BadInput(
+            Diagnostic(
+                message, Place(plan.inputs[0]), detail, "use fewer, or move long steps to scripts"
+            )
+        )
     for tier, on in planned.triggers.items():
         files[f".github/workflows/cimatrix-{tier}.yml"] = workflows.caller(plan, tier, on)
     return files

@@ -57,7 +57,9 @@ def table(lines: list[dict[str, str]], columns: Iterable[str]) -> Table:
 
 
 def rows_table(rows: Iterable[Row]) -> Table:
-    return table(list(map(cells, rows)), ("id", "driver", "custom", "marks", "tiers", "runner", "rules"))
+    return table(
+        list(map(cells, rows)), ("id", "driver", "custom", "marks", "tiers", "runner", "rules")
+    )
 
 
 def rules_table(plan: Plan) -> Table:
@@ -66,7 +68,9 @@ def rules_table(plan: Plan) -> Table:
             "rule": rule.name,
             "kind": rule.kind,
             "when": describe(rule.when, rule.unless),
-            "rows": str(sum(rule.name in row.skips or rule.name in row.hotfixes for row in plan.rows)),
+            "rows": str(
+                sum(rule.name in row.skips or rule.name in row.hotfixes for row in plan.rows)
+            ),
             "reason": rule.reason,
             "until": rule.until,
             "issue": rule.issue,

@@ -36,7 +36,9 @@ _JINJA = Environment(
 
 @cache
 def _template(name: str) -> Template:
-    return _JINJA.from_string((files("cimatrix_templates") / f"{name}.yml.j2").read_text(encoding="utf-8"))
+    return _JINJA.from_string(
+        (files("cimatrix_templates") / f"{name}.yml.j2").read_text(encoding="utf-8")
+    )
 
 
 def action(runtime: str) -> str:
@@ -45,7 +47,9 @@ def action(runtime: str) -> str:
 
 
 def reusable(plan: Plan, workflow: Workflow, steps: list[Step]) -> str:
-    jobs = {row.job_in(tier): (row, tier in row.optional_in) for row in plan.rows for tier in row.tiers}
+    jobs = {
+        row.job_in(tier): (row, tier in row.optional_in) for row in plan.rows for tier in row.tiers
+    }
     required = ["plan", *sorted(job for job, (_, optional) in jobs.items() if not optional)]
     uses = workflow.action or f"./{ACTION_FOLDER}"
     declared = {name: {"required": False} for name in plan.secrets}

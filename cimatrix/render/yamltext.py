@@ -9,7 +9,8 @@ from ..runtime.report.errors import BadInput, Diagnostic
 
 _LONGEST = 20_000  # GitHub refuses an expression of 21,000 characters, and no validator notices
 _PLAIN = re.compile(
-    r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)(?:[A-Za-z_]|\./|\$\{\{ )[\w ./@=+(){}$'&|!,*-]*(?<! )", re.ASCII
+    r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)(?:[A-Za-z_]|\./|\$\{\{ )[\w ./@=+(){}$'&|!,*-]*(?<! )",
+    re.ASCII,
 )
 
 

@@ -46,10 +46,18 @@ class Inputs(NamedTuple):
         try:
             where = shlex.split(self.where)
         except ValueError as error:
-            raise BadInput(Diagnostic(f"the input `where` cannot be split into filters: {error}")) from None
+            raise BadInput(
+                Diagnostic(f"the input `where` cannot be split into filters: {error}")
+            ) from None
         if self.forks and self.forks not in list(Forks):
-            raise BadInput(Diagnostic(f"the input `forks` cannot be '{self.forks}'", help=suggest(self.forks, Forks)))
-        return TierRequest(self.tier, where, self.without.split(), Forks(self.forks) if self.forks else None)
+            raise BadInput(
+                Diagnostic(
+                    f"the input `forks` cannot be '{self.forks}'", help=suggest(self.forks, Forks)
+                )
+            )
+        return TierRequest(
+            self.tier, where, self.without.split(), Forks(self.forks) if self.forks else None
+        )
 
     def row_request(self) -> RowRequest:
         return RowRequest(self.needed("row", "${{ matrix.id }}"), self.without.split())
@@ -105,7 +113,9 @@ def _plan(stored: Stored, inputs: Inputs, _: Path) -> None:
         "matrix": matrix(rows, tier),
         "count": len(rows),
         "jobs": list(dict.fromkeys(row.job_in(tier) for row in rows)),
-        "matrices": {job: matrix((row for row in rows if row.job_in(tier) == job), tier) for job in jobs},
+        "matrices": {
+            job: matrix((row for row in rows if row.job_in(tier) == job), tier) for job in jobs
+        },
     }
     github.set_outputs({name: json.dumps(value) for name, value in outputs.items()})
     say("\n".join([f"{tier}: {count(len(rows), 'row')}", *(row.id for row in rows)]))
@@ -136,7 +146,11 @@ def _gate(stored: Stored, inputs: Inputs, folder: Path) -> None:
         raise Failure  # the summary has said why
     if request.partial and inputs.partial != "true":
         way_out = "judge it in a job of another name, with `partial: true`"
-        raise Failure(Diagnostic("a filtered or `without` run cannot pass as the required check", help=way_out))
+        raise Failure(
+            Diagnostic(
+                "a filtered or `without` run cannot pass as the required check", help=way_out
+            )
+        )
 
 
 _COMMANDS = {"plan": _plan, "env": _env, "verify": _verify, "run": _run, "gate": _gate}

@@ -46,7 +46,9 @@ def run(stored: Stored, request: RowRequest) -> None:
     caveat = "" if request.verify else ", not verified: the planned facts decide the rules"
     tell(f"row {request.row}{caveat}")
     with pipeline.job_for(stored, request) as job:
-        job = pipeline.run_stages(job, stages.stages_of_a_command() if request.command else stages.stages_of_a_row())
+        job = pipeline.run_stages(
+            job, stages.stages_of_a_command() if request.command else stages.stages_of_a_row()
+        )
     tell(f"passed on {record.ran_on(job)}" if request.verify else "passed, not verified")
 
 

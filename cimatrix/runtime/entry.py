@@ -23,7 +23,11 @@ def guarded(command: Callable[[], int]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141  # as if SIGPIPE had ended it
     except OSError as error:
-        report(Diagnostic(error.strerror or str(error), Place(str(error.filename)) if error.filename else None))
+        report(
+            Diagnostic(
+                error.strerror or str(error), Place(str(error.filename)) if error.filename else None
+            )
+        )
         return 2
     except KeyboardInterrupt:
         return 130

@@ -85,7 +85,9 @@ def _list(item: Reader) -> Reader:
 
 
 def _tuple(*items: Reader) -> Reader:
-    return lambda data: tuple(read(one) for read, one in zip(items, _checked(list, data), strict=True))
+    return lambda data: tuple(
+        read(one) for read, one in zip(items, _checked(list, data), strict=True)
+    )
 
 
 def _dict(key: Reader, item: Reader) -> Reader:
@@ -106,14 +108,18 @@ def _either(*choices: Reader) -> Reader:
 
 def _record(record: Any, sparse: bool) -> Reader:
     names = {_key(record, name): name for name in record._fields}
-    needed = {key for key, name in names.items() if not sparse or name not in record._field_defaults}
+    needed = {
+        key for key, name in names.items() if not sparse or name not in record._field_defaults
+    }
     kinds = record.__annotations__
 
     def read(data: object) -> object:
         given = _checked(dict, data)
         if not needed <= given.keys() <= names.keys():
             raise ValueError(f"these are not the keys of a {record.__name__}")
-        return record(**{names[key]: _reader(kinds[names[key]], sparse)(one) for key, one in given.items()})
+        return record(
+            **{names[key]: _reader(kinds[names[key]], sparse)(one) for key, one in given.items()}
+        )
 
     return read
 

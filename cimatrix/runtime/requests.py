@@ -29,7 +29,9 @@ class RowRequest(NamedTuple):
 
     row: str  # its id, or a part of it
     without: list[str]
-    command: Sequence[str] = ()  # to run in the current environment, in place of the install and the suites
+    command: Sequence[
+        str
+    ] = ()  # to run in the current environment, in place of the install and the suites
     verify: bool = True
     results: Path | None = None
     venv: Path | None = None

@@ -21,7 +21,9 @@ class Handler(BaseHTTPRequestHandler):
             server.over.wait(5)
             return
         body = reply if isinstance(reply, bytes) else server.pages.get(self.path, b"")
-        self.send_response(reply if isinstance(reply, int) else 200 if self.path in server.pages else 404)
+        self.send_response(
+            reply if isinstance(reply, int) else 200 if self.path in server.pages else 404
+        )
         self.send_header("Content-Type", "text/html")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
@@ -33,7 +35,12 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server(tmp_path):
-    releases = {"13.5.1": "13.5.79", "13.6.0": "13.6.20", "13.6.1": "13.6.44", "13.7.0rc1": "13.7.1rc1"}
+    releases = {
+        "13.5.1": "13.5.79",
+        "13.6.0": "13.6.20",
+        "13.6.1": "13.6.44",
+        "13.7.0rc1": "13.7.1rc1",
+    }
     requires = {
         name: [
             f"nvidia-cuda-nvrtc=={pin}{'' if 'rc' in pin else '.*'}; extra == 'nvrtc'",
@@ -41,7 +48,10 @@ def server(tmp_path):
         ]
         for name, pin in releases.items()
     }
-    files = [wheels.write(tmp_path / "index", "cuda-toolkit", name, lines) for name, lines in requires.items()]
+    files = [
+        wheels.write(tmp_path / "index", "cuda-toolkit", name, lines)
+        for name, lines in requires.items()
+    ]
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.pages = {f"/files/{file.name}": file.read_bytes() for file in files} | {
             "/simple/cuda-toolkit/": "".join(
@@ -61,7 +71,15 @@ def server(tmp_path):
 
 def update(repo, server, code=0, env=None, timeout="5"):
     env = {"PIP_INDEX_URL": f"{server.url}/simple"} if env is None else env
-    return repo.call("update", "--manifests-url", f"{server.url}/drivers", "--timeout", timeout, env=env, code=code)
+    return repo.call(
+        "update",
+        "--manifests-url",
+        f"{server.url}/drivers",
+        "--timeout",
+        timeout,
+        env=env,
+        code=code,
+    )
 
 
 def test_a_new_toolkit_is_learned_and_used(repo, server):
@@ -72,8 +90,12 @@ def test_a_new_toolkit_is_learned_and_used(repo, server):
     assert list(json.loads(repo.read(LEARNED))["toolkits"]) == ["13.6"]
     assert repo.read("matrix.yml") == matrix
     assert "stale" in repo.call("plan", code=1).err
-    assert [row["driver-branch"] for row in repo.render("", "{ctk: 13.6, driver: latest}").rows()] == ["625"]
-    assert "nvidia-nvjitlink>=13.6.20,<13.7\n" in repo.read(".github/cimatrix/constraints/ctk13.6.txt")
+    assert [
+        row["driver-branch"] for row in repo.render("", "{ctk: 13.6, driver: latest}").rows()
+    ] == ["625"]
+    assert "nvidia-nvjitlink>=13.6.20,<13.7\n" in repo.read(
+        ".github/cimatrix/constraints/ctk13.6.txt"
+    )
     server.asked.clear()
     assert "nothing new" in update(repo, server).out
     assert server.asked == ["/simple/cuda-toolkit/"]
@@ -115,7 +137,11 @@ def test_a_source_that_fails_is_reported_and_loses_nothing(repo, server, path, f
     assert "drivers" in path or "13.6" not in now
     server.faults.clear()
     update(repo, server)
-    assert json.loads(repo.read(LEARNED))["toolkits"]["13.6"].keys() == {"releases", "pins", "driver"}
+    assert json.loads(repo.read(LEARNED))["toolkits"]["13.6"].keys() == {
+        "releases",
+        "pins",
+        "driver",
+    }
 
 
 def test_a_passing_fault_is_retried(repo, server):
@@ -128,7 +154,10 @@ def test_a_password_in_the_address_is_not_shown(repo, server):
     assert (
         "made-up"
         not in update(
-            repo.matrix(), server, 1, {"PIP_INDEX_URL": server.url.replace("//", "//me:made-up@") + "/simple"}
+            repo.matrix(),
+            server,
+            1,
+            {"PIP_INDEX_URL": server.url.replace("//", "//me:made-up@") + "/simple"},
         ).text
     )
 

@@ -26,7 +26,10 @@ from cimatrix.catalog.facts import DATA, Catalog, built_in
         ("{gpu: orin}", "needs a `jetpack`"),
         ("{gpu: l4, jetpack: 6.2}", "only a Jetson module"),
         ("{ctk: 13.3, os: windows, arch: arm64}", "does not exist for windows on arm64"),
-        ("{ctk: 13.4, os: windows, arch: arm64, driver: 580}", "R580 does not exist for windows on arm64"),
+        (
+            "{ctk: 13.4, os: windows, arch: arm64, driver: 580}",
+            "R580 does not exist for windows on arm64",
+        ),
         ("{gpu: A100-80GB}", "did you mean 'a100'?"),
         ("{gpu: gh200, arch: amd64}", "exists only on arm64"),
         ("{gpu: none, driver: 580}", "no GPU has no `driver`"),
@@ -85,7 +88,9 @@ def test_possible(repo, row, note):
     ],
 )
 def test_driver_branch(repo, fleet, row, branch):
-    assert [one["driver-branch"] for one in repo.matrix(f"drivers: {fleet}", row).rows()] == [branch]
+    assert [one["driver-branch"] for one in repo.matrix(f"drivers: {fleet}", row).rows()] == [
+        branch
+    ]
 
 
 def test_the_lines_shown_for_a_new_toolkit_work_as_they_are(repo):
@@ -110,9 +115,16 @@ def test_a_project_adds_and_corrects_facts(repo):
           jetpacks: {7.3: {ctk: 13.4, python: 3.12, gpus: [thor]}}
     """
     rows = repo.matrix(
-        catalog, "{gpu: x9, ctk: 14.0, driver: earliest}", "{gpu: l4, driver: latest}", "{gpu: thor, jetpack: 7.3}"
+        catalog,
+        "{gpu: x9, ctk: 14.0, driver: earliest}",
+        "{gpu: l4, driver: latest}",
+        "{gpu: thor, jetpack: 7.3}",
     ).rows()
-    assert [(row["driver-branch"], row["ctk"]) for row in rows] == [("700", "14.0"), ("595", "12.9"), (None, "13.4")]
+    assert [(row["driver-branch"], row["ctk"]) for row in rows] == [
+        ("700", "14.0"),
+        ("595", "12.9"),
+        (None, "13.4"),
+    ]
     assert "cannot target the V100" in repo.refusal(catalog, "{gpu: v100, ctk: 14.0}")
     assert "needs `cc`" in repo.refusal("catalog: {gpus: {x9: {label: X}}}")
 
@@ -135,4 +147,6 @@ def test_a_reported_name_is_matched_by_whole_words(reported, cc, model):
 
 
 def test_every_data_file_names_its_sources():
-    assert [bool(json.loads(file.read_bytes())["sources"]) for file in DATA.glob("*.json")] == [True] * 6
+    assert [bool(json.loads(file.read_bytes())["sources"]) for file in DATA.glob("*.json")] == [
+        True
+    ] * 6

@@ -7,7 +7,9 @@ TWO_DRIVERS = ("{driver: 580}", "{driver: 595}")
 
 
 def findings(repo, *argv, code=None):
-    return re.findall(r"(?m)^matrix.yml:\d+:\d+: (\w+)\[([\w-]+)\]", repo.call("check", *argv, code=code).out)
+    return re.findall(
+        r"(?m)^matrix.yml:\d+:\d+: (\w+)\[([\w-]+)\]", repo.call("check", *argv, code=code).out
+    )
 
 
 def without_notes(found):
@@ -32,18 +34,38 @@ def without_notes(found):
         ),
         ("install: [{run: x, when: {os: wsl}}]", ["{}"], ["dead-condition"]),
         ("exclude: [{ctk: 12.6}, {ctk: 12.8}]", ["{ctk: [12.6, 12.9]}"], ["dead-exclude"]),
-        ("exclude: [{ctk: 12.6}, {ctk: 12.6, os: wsl}]", ["{ctk: [12.6, 12.9], os: [linux, wsl], cover: each}"], []),
+        (
+            "exclude: [{ctk: 12.6}, {ctk: 12.6, os: wsl}]",
+            ["{ctk: [12.6, 12.9], os: [linux, wsl], cover: each}"],
+            [],
+        ),
         ("runners: [{runs-on: a}, {when: {os: linux}, runs-on: b}]", ["{}"], ["dead-runner"]),
         ("runners: [{runs-on: a}]", TWO_DRIVERS, ["mixed-drivers"]),
         ("", ["{driver: 535}", "{ctk: 13.0}"], ["mixed-drivers"]),
         ("", ["{driver: 535}", "{ctk: 13.0, driver: latest}"], []),
         ("", ["{gpu: [l4, orin]}"], ["untested-value"]),
         ("install: ['pip install cupy-cuda{ctk_major}x', 'echo ${ctk}']", ["{}"], ["stays-text"]),
-        ("env: {PATH: '/opt/bin:$PATH', T: '${{ secrets.T }}', PRICE: $5}", ["{}"], ["stays-text"] * 2),
+        (
+            "env: {PATH: '/opt/bin:$PATH', T: '${{ secrets.T }}', PRICE: $5}",
+            ["{}"],
+            ["stays-text"] * 2,
+        ),
         ("runners: [{runs-on: 'r{driver_branch}'}]", TWO_DRIVERS, []),
-        ("runners: [{runs-on: a}]\nworkflow: {before: [{when: {driver: 580}, run: install}]}", TWO_DRIVERS, []),
-        ("hotfixes: {a: {reason: r, env: {V: 1}}, b: {reason: r, env: {V: 2}}}", ["{}"], ["hotfix-conflict"]),
-        ("hotfixes: {a: {reason: r, env: {V: 12}}, b: {reason: r, env: {V: '{ctk_major}'}}}", ["{}"], []),
+        (
+            "runners: [{runs-on: a}]\nworkflow: {before: [{when: {driver: 580}, run: install}]}",
+            TWO_DRIVERS,
+            [],
+        ),
+        (
+            "hotfixes: {a: {reason: r, env: {V: 1}}, b: {reason: r, env: {V: 2}}}",
+            ["{}"],
+            ["hotfix-conflict"],
+        ),
+        (
+            "hotfixes: {a: {reason: r, env: {V: 12}}, b: {reason: r, env: {V: '{ctk_major}'}}}",
+            ["{}"],
+            [],
+        ),
     ],
 )
 def test_findings(repo, text, rows, expected):
@@ -64,4 +86,7 @@ def test_an_end_of_life_is_only_a_note(repo):
 
 def test_annotations(repo):
     said = repo.matrix().call("check", env={"GITHUB_ACTIONS": "true"}).out
-    assert "\n::warning file=matrix.yml,line=2,col=1,title=no-suite::1 GPU row would fail" in f"\n{said}"
+    assert (
+        "\n::warning file=matrix.yml,line=2,col=1,title=no-suite::1 GPU row would fail"
+        in f"\n{said}"
+    )

@@ -56,20 +56,31 @@ def test_resolve_reads_the_install_commands_and_builds_nothing(offline, install,
         "pyproject.toml",
         '[project]\nname = "p"\ndynamic = ["version"]\n[project.optional-dependencies]\ncu13 = ["p[base]"]\nbase = ["cuda-core[cu13]"]',
     )
-    assert ("0 errors" in resolved(offline, "13.0", text=f"install: {install}", code=code)) == (code == 0)
+    assert ("0 errors" in resolved(offline, "13.0", text=f"install: {install}", code=code)) == (
+        code == 0
+    )
 
 
 def test_resolve_says_what_it_could_not_follow(offline):
     offline.write(
-        "pyproject.toml", '[project]\nname = "p"\n[project.optional-dependencies]\ncu13 = ["cuda-core[cu13]"]'
+        "pyproject.toml",
+        '[project]\nname = "p"\n[project.optional-dependencies]\ncu13 = ["cuda-core[cu13]"]',
     )
-    said = resolved(offline, "13.0", text="install: [pip install cuda-toolkit, 'if true; then pip install torch; fi']")
+    said = resolved(
+        offline,
+        "13.0",
+        text="install: [pip install cuda-toolkit, 'if true; then pip install torch; fi']",
+    )
     assert "warning[not-resolved]: `if true" in said
 
 
 def test_resolve_never_gives_up_the_package_that_a_row_is_named_after(offline):
     said = resolved(
-        offline, "12.6, torch: 2.10.0", "torch", text="custom: {torch: {package: torch, values: [2.10.0]}}", code=1
+        offline,
+        "12.6, torch: 2.10.0",
+        "torch",
+        text="custom: {torch: {package: torch, values: [2.10.0]}}",
+        code=1,
     )
     assert "torch 2.10.0 would resolve with nvidia-cuda-nvrtc-cu12 12.9.86" in said
 

@@ -20,7 +20,12 @@ def on_a_terminal(repo, columns, *argv):
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 50, columns, 0, 0))
     with (
-        subprocess.Popen([tool("cimatrix"), *argv], cwd=repo.path, env=repo.env | {"TERM": "xterm"}, stdout=theirs),
+        subprocess.Popen(
+            [tool("cimatrix"), *argv],
+            cwd=repo.path,
+            env=repo.env | {"TERM": "xterm"},
+            stdout=theirs,
+        ),
         open(ours, "rb", 0) as screen,
     ):
         os.close(theirs)
@@ -37,7 +42,9 @@ def test_a_terminal_gets_colour_and_whole_ids(repo, columns):
     lines = re.sub("\x1b\\[[0-9;]*m", "", shown).splitlines()
     assert "\x1b[" in shown
     assert max(map(len, lines)) <= columns
-    assert [line.split()[0] for line in lines if line.startswith(("linux-", "windows-"))] == repo.ids()
+    assert [
+        line.split()[0] for line in lines if line.startswith(("linux-", "windows-"))
+    ] == repo.ids()
     assert any("earliest limited" in line for line in lines)
     assert any("jp6.2" in line and "jetson" in line for line in lines)
     assert any("no-nvml" in line for line in lines) == (columns == 160)
@@ -48,7 +55,12 @@ def test_a_pipe_gets_plain_text(repo):
 
 
 def test_the_rendered_plan_gives_the_same_answers(repo):
-    views = [["show"], ["show", "--format", "json"], ["show", "--format", "markdown"], ["show", "v100"]]
+    views = [
+        ["show"],
+        ["show", "--format", "json"],
+        ["show", "--format", "markdown"],
+        ["show", "v100"],
+    ]
     before = [repo.call(*view).out for view in views]
     repo.render()
     assert [repo.call(*view).out for view in views] == before

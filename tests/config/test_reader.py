@@ -47,14 +47,20 @@ def test_the_same_file_typed_another_way(repo, variant):
 
 @pytest.mark.parametrize(
     "env",
-    [{"LC_ALL": "C"}, {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}, {"PYTHONIOENCODING": "latin-1"}],
+    [
+        {"LC_ALL": "C"},
+        {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"},
+        {"PYTHONIOENCODING": "latin-1"},
+    ],
 )
 def test_any_locale(repo, env):
     repo.write("matrix.yml", CLEAN + "env: {WORD: 未対応}\n")
     before = repo.render().files()
     repo.run("render", "--check", env=env)
     assert "未対応" in repo.run("show", "ctk12", env=env).out
-    assert repo.run("run", "ctk12", "--no-verify", "--", "printenv", "WORD", env=env).out == "未対応\n"
+    assert (
+        repo.run("run", "ctk12", "--no-verify", "--", "printenv", "WORD", env=env).out == "未対応\n"
+    )
     assert repo.files() == before
 
 
@@ -94,10 +100,14 @@ def test_a_wrong_file_gets_its_place_and_cause(repo, text, place, why):
     assert not repo.files()
 
 
-@pytest.mark.parametrize("text", [b"", b"a:\n\tb: 1\n", b"a: 1\n---\nb: 1\n", b"linux: {nightly: [3]}"])
+@pytest.mark.parametrize(
+    "text", [b"", b"a:\n\tb: 1\n", b"a: 1\n---\nb: 1\n", b"linux: {nightly: [3]}"]
+)
 def test_import_gives_a_wrong_file_its_place(repo, text):
     repo.write("theirs.yml", text)
-    assert repo.call("import", "theirs.yml", code=2).err.startswith(("theirs.yml:1:", "theirs.yml:2:"))
+    assert repo.call("import", "theirs.yml", code=2).err.startswith(
+        ("theirs.yml:1:", "theirs.yml:2:")
+    )
 
 
 def test_the_message_of_an_impossible_row(repo):
@@ -111,7 +121,9 @@ def test_the_message_of_an_impossible_row(repo):
 
 
 def test_a_cut_value_is_not_reported_again_as_missing(repo):
-    said = repo.refusal("skips: {s: {reason: [r], tests: t}, t: {reason: r, tests: t, expect: fial, raises: E}}")
+    said = repo.refusal(
+        "skips: {s: {reason: [r], tests: t}, t: {reason: r, tests: t, expect: fial, raises: E}}"
+    )
     assert said.count(": error: ") == 2, said
 
 
@@ -132,7 +144,9 @@ def test_all_errors_come_together_and_none_twice(repo):
         assert hint in said
 
 
-BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 9)}]\n" for n in range(12))
+BOMB = "a0: &a0 [x, x]\n" + "".join(
+    f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 9)}]\n" for n in range(12)
+)
 AXES = (
     "version: 1\naxes: {ctk: 12.9, python: 3.12}\ncustom: {"
     + ", ".join(f"c{n}: {list(range(20))}" for n in range(12))
@@ -143,7 +157,10 @@ HUGE = {
     "size": ("version: 1\n" + "# padding\n" * 300_000, "larger than the limit"),
     "depth": ("a: " + "[" * 200_000, "nested deeper"),
     "aliases": (BOMB, "aliases expanded"),
-    "alias depth": ("a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(3000)), "nested deeper"),
+    "alias depth": (
+        "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(3000)),
+        "nested deeper",
+    ),
     "product": (AXES, "the limit is 20,000"),
     "cover": (
         AXES + f"tiers: {{t: [{{{GROUP.replace(',', ': all,')}: all, cover: [[{GROUP}]]}}]}}",
@@ -158,7 +175,12 @@ def capped(repo, *argv):
         resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 
     return subprocess.run(
-        [tool("cimatrix"), *argv], cwd=repo.path, env=repo.env, preexec_fn=cap, capture_output=True, text=True
+        [tool("cimatrix"), *argv],
+        cwd=repo.path,
+        env=repo.env,
+        preexec_fn=cap,
+        capture_output=True,
+        text=True,
     )
 
 
@@ -172,6 +194,9 @@ def test_past_a_limit_a_file_is_refused_within_a_cap(repo, kind):
 
 def test_import_refuses_a_huge_product(repo):
     repo.write(
-        "ci.yml", "jobs: {j: {strategy: {matrix: {" + ", ".join(f"c{n}: {list(range(20))}" for n in range(12)) + "}}}}"
+        "ci.yml",
+        "jobs: {j: {strategy: {matrix: {"
+        + ", ".join(f"c{n}: {list(range(20))}" for n in range(12))
+        + "}}}}",
     )
     assert "past the limit" in capped(repo, "import", "ci.yml").stderr

@@ -64,7 +64,10 @@ def test_values_compare_as_github_compares_them(repo):
             "{cuda: 13.0, platform: win-64, gpu_type: Tesla T4, ENV: {A: 'x: y'}}",
             {"os": "windows", "gpu": "t4", "env": {"A": "x: y"}},
         ),
-        ("{cuda: 13.0, arch: sm_80, name: fast}", {"arch": "amd64", "matrix_arch": "sm_80", "matrix_name": "fast"}),
+        (
+            "{cuda: 13.0, arch: sm_80, name: fast}",
+            {"arch": "amd64", "matrix_arch": "sm_80", "matrix_name": "fast"},
+        ),
         ("{gpu-arch-version: 13.0, runner: gpu-2xA100}", {"ctk": "13.0", "gpu": "a100", "gpus": 2}),
         ("{cuda: 13.0, os: rockylinux8}", {"os": "linux", "matrix_os": "rockylinux8"}),
     ],
@@ -76,7 +79,11 @@ def test_spellings(repo, row, expected):
 
 def test_runners_are_kept_even_where_only_they_tell_rows_apart(repo):
     _, rows = imported(
-        repo, workflow("{os: [ubuntu-22.04, ubuntu-24.04], cuda: [12.9.0, 12.9.1]}", "runs-on: ${{ matrix.os }}")
+        repo,
+        workflow(
+            "{os: [ubuntu-22.04, ubuntu-24.04], cuda: [12.9.0, 12.9.1]}",
+            "runs-on: ${{ matrix.os }}",
+        ),
     )
     assert pick(rows, "runs-on", "ctk") == [
         (label, ctk) for label in ("ubuntu-22.04", "ubuntu-24.04") for ctk in ("12.9.0", "12.9.1")
@@ -88,9 +95,15 @@ def test_groups_containers_and_tolerated_failures_are_kept(repo):
     container: {image: "nvidia/cuda:${{ matrix.cuda }}-devel", options: --gpus all}
     continue-on-error: ${{ matrix.new }}"""
     _, rows = imported(
-        repo, workflow("{cuda: [12.9.1, 13.0.2], py: [3.12, 3.13], include: [{cuda: 13.0.2, new: true}]}", job)
+        repo,
+        workflow(
+            "{cuda: [12.9.1, 13.0.2], py: [3.12, 3.13], include: [{cuda: 13.0.2, new: true}]}", job
+        ),
     )
-    assert set(pick(rows, "ctk", "gpu", "optional")) == {("12.9.1", "any", False), ("13.0.2", "any", True)}
+    assert set(pick(rows, "ctk", "gpu", "optional")) == {
+        ("12.9.1", "any", False),
+        ("13.0.2", "any", True),
+    }
     assert [row["runs-on"] for row in rows] == [{"group": "big", "labels": ["x64"]}] * 4
     assert [item["image"] for item in repo.call("plan").json()["include"]] == [
         f"nvidia/cuda:{row['ctk']}-devel" for row in rows
@@ -98,8 +111,14 @@ def test_groups_containers_and_tolerated_failures_are_kept(repo):
 
 
 def test_what_is_lost_or_assumed_is_said(repo):
-    done, _ = imported(repo, workflow("{cuda: [12.9], backend: [cuda, rocm]}", "container: ${{ inputs.image }}"))
-    for remark in ("container could not be carried over", "names no GPU for 1 row", "1: it has no CUDA"):
+    done, _ = imported(
+        repo, workflow("{cuda: [12.9], backend: [cuda, rocm]}", "container: ${{ inputs.image }}")
+    )
+    for remark in (
+        "container could not be carried over",
+        "names no GPU for 1 row",
+        "1: it has no CUDA",
+    ):
         assert remark in done.err
 
 
@@ -136,20 +155,24 @@ def test_tiers_by_system(repo, save):
     ]
     data = {
         "_note": "x",
-        "linux": {"pull-request": rows, "nightly": [], "special_runners": {"amd64": [rows[0] | {"GPU": "h100"}]}},
+        "linux": {
+            "pull-request": rows,
+            "nightly": [],
+            "special_runners": {"amd64": [rows[0] | {"GPU": "h100"}]},
+        },
         "windows": {"pull-request": rows},
     }
     done, found = imported(repo, save(data).encode())
-    assert [sum(tier in row["tiers"] for row in found) for tier in ("pull-request", "special_runners")] == [8, 1]
+    assert [
+        sum(tier in row["tiers"] for row in found) for tier in ("pull-request", "special_runners")
+    ] == [8, 1]
     assert "      - {os: all, ctk: all, python: all}\n" in done.out
     assert "`drivers`" in done.out
     assert "`drivers`" in done.err
 
 
 def test_several_matrices_are_listed_until_one_is_chosen(repo):
-    text = (
-        "build: {pull-request: &rows [{CUDA_VER: 12.9}], nightly: *rows}\ntests: {nightly: [{CUDA_VER: 13.0, GPU: l4}]}"
-    )
+    text = "build: {pull-request: &rows [{CUDA_VER: 12.9}], nightly: *rows}\ntests: {nightly: [{CUDA_VER: 13.0, GPU: l4}]}"
     done, rows = imported(repo, text, "--job", "build")
     assert pick(rows, "tiers", "gpu") == [(["pull-request", "nightly"], "none")]
     assert "extends: pull-request" in done.out

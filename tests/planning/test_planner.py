@@ -24,7 +24,10 @@ VALUES = {
 def random_matrix(seed):
     rng = random.Random(seed)
     entries = [
-        {key: rng.sample(VALUES[key], rng.randint(2, min(3, len(VALUES[key])))) for key in rng.sample(list(VALUES), 4)}
+        {
+            key: rng.sample(VALUES[key], rng.randint(2, min(3, len(VALUES[key]))))
+            for key in rng.sample(list(VALUES), 4)
+        }
         for _ in range(3)
     ]
     entries[0]["cover"] = "pairs"
@@ -48,16 +51,27 @@ def random_matrix(seed):
 def impossible(row):
     """The facts, stated a second time and apart from the catalog."""
     ctk, gpu, branch = numbers(row["ctk"]), row["gpu"], int(row["driver-branch"] or 0)
-    oldest, newest = {"k80": (0, 470), "v100": (0, 580), "l4": (520, 999), "b200": (565, 999), "gb10": (575, 999)}.get(
-        gpu, (0, 999)
-    )
-    jetsons = {("orin", "5.1", "11.4"), ("orin", "6.2", "12.6"), ("orin", "6.2", "12.9"), ("thor", "7.0", "13.0")}
+    oldest, newest = {
+        "k80": (0, 470),
+        "v100": (0, 580),
+        "l4": (520, 999),
+        "b200": (565, 999),
+        "gb10": (575, 999),
+    }.get(gpu, (0, 999))
+    jetsons = {
+        ("orin", "5.1", "11.4"),
+        ("orin", "6.2", "12.6"),
+        ("orin", "6.2", "12.9"),
+        ("thor", "7.0", "13.0"),
+    }
     return (
         ctk == (12, 7)
         or ctk[0] > {"k80": 11, "v100": 12}.get(gpu, 13)
         or (branch and not max(oldest, {11: 450, 12: 525, 13: 580}[ctk[0]]) <= branch <= newest)
         or (row["arch"] == "arm64" and row["toolkit"] != "system" and (12, 0) <= ctk <= (12, 2))
-        or ((row["os"], row["arch"]) == ("windows", "arm64") and (ctk < (13, 4) or 0 < branch < 615))
+        or (
+            (row["os"], row["arch"]) == ("windows", "arm64") and (ctk < (13, 4) or 0 < branch < 615)
+        )
         or (gpu, row["arch"]) == ("gb10", "amd64")
         or (gpu in ("none", "orin", "thor") and row["driver"])
         or (gpu in ("orin", "thor") and (gpu, row["jetpack"], row["ctk"]) not in jetsons)
@@ -73,7 +87,10 @@ def test_no_row_is_impossible_and_no_possible_one_is_dropped(repo, seed):
     whole = [
         one
         for one in repo.rows("--dropped")
-        if "os" in one and "gpu" in one and "python" in one and one.get("driver", "any")[0].isdigit()
+        if "os" in one
+        and "gpu" in one
+        and "python" in one
+        and one.get("driver", "any")[0].isdigit()
     ]
     assert all(impossible({"jetpack": None, "driver-branch": one["driver"]} | one) for one in whole)
 
@@ -84,17 +101,27 @@ def test_rendering_is_deterministic(repo, seed):
     files = repo.render().files()
     for hash_seed in ("1", "2"):
         repo.start(
-            sys.executable, "-m", "cimatrix", "render", "--check", env={"PYTHONHASHSEED": hash_seed, "TZ": "Asia/Tokyo"}
+            sys.executable,
+            "-m",
+            "cimatrix",
+            "render",
+            "--check",
+            env={"PYTHONHASHSEED": hash_seed, "TZ": "Asia/Tokyo"},
         )
-    assert not any(str(repo.path).encode() in content or b"\r" in content for content in files.values())
+    assert not any(
+        str(repo.path).encode() in content or b"\r" in content for content in files.values()
+    )
 
 
 def test_a_cover_is_the_same_on_every_python(repo):
     """CI runs this on the oldest and the newest. New rows here would change every user's rendered files."""
     repo.matrix(
-        "", "{ctk: [12.6, 12.9, 13.0], python: [3.11, 3.12, 3.13], gpu: [v100, l4], arch: [amd64, arm64], cover: pairs}"
+        "",
+        "{ctk: [12.6, 12.9, 13.0], python: [3.11, 3.12, 3.13], gpu: [v100, l4], arch: [amd64, arm64], cover: pairs}",
     )
-    assert " ".join(f"{row['ctk']}/{row['python']}/{row['gpu']}/{row['arch'][:3]}" for row in repo.rows()) == (
+    assert " ".join(
+        f"{row['ctk']}/{row['python']}/{row['gpu']}/{row['arch'][:3]}" for row in repo.rows()
+    ) == (
         "12.6/3.11/l4/amd 12.9/3.12/l4/amd 13.0/3.12/l4/amd 12.9/3.13/v100/amd 12.9/3.11/v100/arm "
         "13.0/3.11/l4/arm 12.6/3.12/v100/arm 12.6/3.13/l4/arm 13.0/3.13/l4/arm"
     )
@@ -151,14 +178,24 @@ gate: {never-run: fail, allow: {a: b}}
 def mutated(text, rng):
     if rng.random() < 0.25:
         at = rng.randrange(len(text))
-        return text[:at] + rng.choice(["", *"\t\n:-[]{}&*!|>'\"%#?,"]) + text[at + rng.choice([0, 1, 9]) :]
+        return (
+            text[:at]
+            + rng.choice(["", *"\t\n:-[]{}&*!|>'\"%#?,"])
+            + text[at + rng.choice([0, 1, 9]) :]
+        )
     data = yaml.load(text, yaml.CBaseLoader)
     slots = [(data, key) for key in data]
     for node, key in slots:
         child = node[key]
         slots += [
             (child, inner)
-            for inner in (child if isinstance(child, dict) else range(len(child)) if isinstance(child, list) else ())
+            for inner in (
+                child
+                if isinstance(child, dict)
+                else range(len(child))
+                if isinstance(child, list)
+                else ()
+            )
         ]
     for _ in range(rng.randint(1, 2)):
         (node, key), (other, other_key) = rng.choice(slots), rng.choice(slots)
@@ -167,14 +204,20 @@ def mutated(text, rng):
             node[str(rng.choice([other_key, rng.choice(ODD)]))[:50]] = node.pop(key, None)
         else:
             node[key] = json.loads(
-                json.dumps(rng.choice(ODD) if change < 0.7 or other_key not in other else other[other_key])
+                json.dumps(
+                    rng.choice(ODD) if change < 0.7 or other_key not in other else other[other_key]
+                )
             )
     return json.dumps(data, indent=1).replace("null", "")
 
 
 @pytest.mark.parametrize("example", ["incidents", "pytorch-extension", "fleet", "import"])
 def test_a_mutated_file_gets_a_result_or_a_diagnostic(repo, example, seeds=range(120)):
-    text = THEIRS if example == "import" else (ROOT / "docs/examples" / example / "matrix.yml").read_text() + EXTRAS
+    text = (
+        THEIRS
+        if example == "import"
+        else (ROOT / "docs/examples" / example / "matrix.yml").read_text() + EXTRAS
+    )
     codes = set()
     for seed in seeds:
         rng = random.Random(seed)

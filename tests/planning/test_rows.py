@@ -10,7 +10,9 @@ def pick(rows, *keys):
 
 
 def test_with_no_tiers_there_is_every_combination(repo):
-    rows = repo.matrix("axes: {ctk: [12.9, 13.5], python: [3.10, 3.14]}\ncustom: {mode: [on, off]}").rows()
+    rows = repo.matrix(
+        "axes: {ctk: [12.9, 13.5], python: [3.10, 3.14]}\ncustom: {mode: [on, off]}"
+    ).rows()
     assert len(rows) == 8
     assert pick(rows[:1], "id", "tiers", "python", "mode") == [
         ("linux-amd64-py3.10-ctk12.9-wheels-mode_on", ["pull-request"], "3.10", "on")
@@ -18,7 +20,9 @@ def test_with_no_tiers_there_is_every_combination(repo):
 
 
 def test_the_implicit_tier_gives_each_machine_only_the_fields_it_has(repo):
-    repo.matrix("axes: {ctk: [12.6], python: [3.10], gpu: [l4, orin, none], jetpack: [6.2], driver: [latest]}")
+    repo.matrix(
+        "axes: {ctk: [12.6], python: [3.10], gpu: [l4, orin, none], jetpack: [6.2], driver: [latest]}"
+    )
     assert pick(repo.rows(), "gpu", "driver", "jetpack") == [
         ("l4", "latest", None),
         ("orin", None, "6.2"),
@@ -30,15 +34,27 @@ def test_the_implicit_tier_gives_each_machine_only_the_fields_it_has(repo):
     ("row", "id"),
     [
         ("{}", "linux-amd64-py3.14-ctk13.3-wheels"),
-        ("{ctk: oldest, python: oldest, gpu: L4, driver: earliest}", "linux-amd64-py3.9-ctk12.0-wheels-l4-earliest"),
+        (
+            "{ctk: oldest, python: oldest, gpu: L4, driver: earliest}",
+            "linux-amd64-py3.9-ctk12.0-wheels-l4-earliest",
+        ),
         (
             "{ctk: 12.9.1, gpu: gh200, gpus: 2, driver: 580.65.06}",
             "linux-arm64-py3.14-ctk12.9-wheels-gh200-x2-r580.65.06",
         ),
         ("{gpu: orin, jetpack: 5.1}", "linux-arm64-py3.8-ctk11.4-system-orin-jp5.1"),
-        ("{gpu: thor, jetpack: 7.0, optional: true}", "linux-arm64-py3.12-ctk13.0-wheels-thor-jp7.0"),
-        ("{gpu: none, ctk: none, os: Windows, arch: x64, name: Docs}", "windows-amd64-py3.14-cpu-docs"),
-        ("{driver: 535, compat: true, torch: 2.9.1}", "linux-amd64-py3.14-ctk13.3-wheels-r535-compat-torch2.9.1"),
+        (
+            "{gpu: thor, jetpack: 7.0, optional: true}",
+            "linux-arm64-py3.12-ctk13.0-wheels-thor-jp7.0",
+        ),
+        (
+            "{gpu: none, ctk: none, os: Windows, arch: x64, name: Docs}",
+            "windows-amd64-py3.14-cpu-docs",
+        ),
+        (
+            "{driver: 535, compat: true, torch: 2.9.1}",
+            "linux-amd64-py3.14-ctk13.3-wheels-r535-compat-torch2.9.1",
+        ),
     ],
 )
 def test_ids(repo, row, id):
@@ -46,13 +62,17 @@ def test_ids(repo, row, id):
 
 
 def test_rows_that_differ_only_in_variables_or_odd_values_get_safe_distinct_ids(repo):
-    ids = repo.matrix("custom: {u: ['a/b', 'a:b', '../x', 'é']}", "{u: all}", "{env: {A: 1}}", "{env: {A: 2}}").ids()
+    ids = repo.matrix(
+        "custom: {u: ['a/b', 'a:b', '../x', 'é']}", "{u: all}", "{env: {A: 1}}", "{env: {A: 2}}"
+    ).ids()
     assert len(set(ids)) == 6
     assert all(id.isascii() and not set(id) & set('/\\:*?"<>| ') for id in ids)
 
 
 def test_defaults_do_not_override_a_jetson_or_give_a_cpu_a_driver(repo):
-    defaults = "defaults: {ctk: 13.3, python: 3.14, arch: amd64, driver: latest, toolkit: both, gpus: 2}"
+    defaults = (
+        "defaults: {ctk: 13.3, python: 3.14, arch: amd64, driver: latest, toolkit: both, gpus: 2}"
+    )
     rows = repo.matrix(AXES + defaults, "{gpu: orin, jetpack: 6.2}", "{gpu: none}").rows()
     assert pick(rows, "ctk", "python", "arch", "driver", "toolkit") == [
         ("12.6", "3.10", "arm64", None, "system"),
@@ -71,7 +91,10 @@ def test_a_product_drops_what_is_impossible_or_excluded_and_says_why(repo):
 
 def test_a_row_is_one_row_in_all_its_tiers_and_optional_in_each_by_itself(repo):
     repo.matrix("tiers: {b: {extends: a, rows: [{}, {gpu: t4}]}, a: {rows: [{optional: true}]}}")
-    assert pick(repo.rows(), "gpu", "tiers", "optional") == [("any", ["b", "a"], False), ("t4", ["b"], False)]
+    assert pick(repo.rows(), "gpu", "tiers", "optional") == [
+        ("any", ["b", "a"], False),
+        ("t4", ["b"], False),
+    ]
     assert pick(repo.rows("--tier", "a"), "optional") == [(True,)]
 
 
@@ -113,7 +136,9 @@ def test_runners_and_placeholders(repo):
           - {when: {arch: arm64}, runs-on: {group: arm, labels: "{plat}"}}
           - runs-on: [self-hosted, "{plat}-{cu}-{ctk}-{ctk_minor}", "{{ctk}} ${ctk} {unrelated}"]
     """
-    assert [row["runs-on"] for row in repo.matrix(text, "{ctk: 12.9.1, arch: [amd64, arm64]}").rows()] == [
+    assert [
+        row["runs-on"] for row in repo.matrix(text, "{ctk: 12.9.1, arch: [amd64, arm64]}").rows()
+    ] == [
         ["self-hosted", "linux-64-cu12-12.9.1-12.9", "{ctk} ${ctk} {unrelated}"],
         {"group": "arm", "labels": ["linux-aarch64"]},
     ]

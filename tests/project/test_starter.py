@@ -67,7 +67,9 @@ def test_a_broken_pyproject(repo):
 
 def test_the_schema_describes_every_key_and_refuses_wrong_ones(repo):
     schema = repo.call("schema").json()
-    keys = [key for model in (schema, *schema["$defs"].values()) for key in model["properties"].values()]
+    keys = [
+        key for model in (schema, *schema["$defs"].values()) for key in model["properties"].values()
+    ]
     assert all(key.get("description") for key in keys)
     for wrong in (
         {"version": 1, "tier": {}},
@@ -82,4 +84,7 @@ def test_the_schema_describes_every_key_and_refuses_wrong_ones(repo):
 def test_the_hooks_run(repo):
     repo.matrix()
     hooks = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
-    assert [repo.start(*hook["entry"].split()).out.split()[0] for hook in hooks] == ["wrote", "matrix.yml:2:1:"]
+    assert [repo.start(*hook["entry"].split()).out.split()[0] for hook in hooks] == [
+        "wrote",
+        "matrix.yml:2:1:",
+    ]

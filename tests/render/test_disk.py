@@ -34,11 +34,16 @@ def test_outdated_files_go_and_other_peoples_stay(repo):
     }
     for path, text in theirs.items():
         repo.write(path, text)
-    files = repo.render(f"tiers: {{b: [{{}}]}}\nworkflow: {{action: 'us/cimatrix@{OTHER}'}}").files()
+    files = repo.render(
+        f"tiers: {{b: [{{}}]}}\nworkflow: {{action: 'us/cimatrix@{OTHER}'}}"
+    ).files()
     assert set(files) - set(theirs) == {
         WORKFLOW,
         ".github/workflows/cimatrix-b.yml",
-        *(f".github/cimatrix/{name}" for name in ("README.md", "rows.json", "constraints/ctk12.9.txt")),
+        *(
+            f".github/cimatrix/{name}"
+            for name in ("README.md", "rows.json", "constraints/ctk12.9.txt")
+        ),
     }
     assert theirs.keys() <= files.keys()
     assert not (repo.path / ".github/actions").exists()
@@ -73,7 +78,9 @@ def test_a_killed_render_leaves_whole_files_and_the_next_mends_it(repo):
     killer = "import os; from cimatrix.cli.main import main; real = os.replace; os.replace = lambda *a: (real(*a), os.kill(os.getpid(), 9)); main(['render'])"
     repo.start(sys.executable, "-c", killer, code=-9)
     assert all(
-        content in (old.get(path), wanted.get(path)) for path, content in repo.files().items() if path in old | wanted
+        content in (old.get(path), wanted.get(path))
+        for path, content in repo.files().items()
+        if path in old | wanted
     )
     assert "stale" in repo.call("plan", code=1).err
     assert repo.render().files() == wanted
@@ -90,7 +97,11 @@ def test_a_checkout_with_crlf_is_not_drift(repo):
 def test_files_go_to_the_repositorys_root(repo):
     repo.matrix().path.joinpath("matrix.yml").rename(repo.write("ci/gpu.yml", ""))
     repo.run("render", "-f", "gpu.yml", cwd="ci")
-    assert len(repo.run("plan").json()["include"]) == len(repo.run("show", "--format", "json", cwd="ci").json()) == 1
+    assert (
+        len(repo.run("plan").json()["include"])
+        == len(repo.run("show", "--format", "json", cwd="ci").json())
+        == 1
+    )
     edit(repo, "ci/gpu.yml", "12.9", "12.8")
     assert "cimatrix render -f ci/gpu.yml" in repo.run("plan", code=1).err
 
@@ -133,7 +144,9 @@ def test_a_users_action_follows_dependabot_until_the_user_changes_it(repo):
     repo.render(f"workflow: {{before: [{{uses: 'a/b@{'1' * 40}'}}]}}")
     edit(repo, WORKFLOW, "1" * 40, "2" * 40)
     repo.call("render", "--check")
-    assert "3" * 40 in repo.render(f"workflow: {{before: [{{uses: 'a/b@{'3' * 40}'}}]}}").read(WORKFLOW)
+    assert "3" * 40 in repo.render(f"workflow: {{before: [{{uses: 'a/b@{'3' * 40}'}}]}}").read(
+        WORKFLOW
+    )
 
 
 @pytest.mark.parametrize(
@@ -155,4 +168,6 @@ def test_a_stale_plan_stops_a_run(repo, path, old, new, code, why):
 
 def test_rows_json_has_one_row_a_line(repo):
     lines = repo.render("", "{ctk: [12.6, 12.9]}").read(".github/cimatrix/rows.json").splitlines()
-    assert [json.loads(line.rstrip(","))["id"] for line in lines if line.startswith('{"id"')] == repo.ids()
+    assert [
+        json.loads(line.rstrip(","))["id"] for line in lines if line.startswith('{"id"')
+    ] == repo.ids()

@@ -37,12 +37,18 @@ def test_no_script_holds_an_expression(repo):
     shutil.copy(ROOT / "docs/examples/pytorch-extension/matrix.yml", repo.path)
     repo.render()
     steps = yaml.safe_load(repo.read(".github/actions/cimatrix/action.yml"))["runs"]["steps"]
-    steps += [step for job in yaml.safe_load(repo.read(WORKFLOW))["jobs"].values() for step in job["steps"]]
+    steps += [
+        step
+        for job in yaml.safe_load(repo.read(WORKFLOW))["jobs"].values()
+        for step in job["steps"]
+    ]
     assert ["${{" in step["run"] for step in steps if "run" in step] == [False] * 3
 
 
 def test_the_repositorys_own_action_is_rendered_from_the_template(repo):
-    script = repo.write("scripts/render_action.py", (ROOT / "scripts/render_action.py").read_bytes())
+    script = repo.write(
+        "scripts/render_action.py", (ROOT / "scripts/render_action.py").read_bytes()
+    )
     own = repo.write("action.yml", (ROOT / "action.yml").read_bytes())
     repo.start(sys.executable, script, "--check")
     own.write_text(own.read_text().replace("plan, env", "plan"))

@@ -38,7 +38,11 @@ def test_bug():
 """
 OLD, NEW = (f"linux-amd64-py{PYTHON}-ctk{ctk}-wheels" for ctk in ("12.6", "12.9"))
 FORK = {
-    "pull_request": {"number": 7, "head": {"repo": {"full_name": "them/x"}}, "base": {"repo": {"full_name": "us/x"}}}
+    "pull_request": {
+        "number": 7,
+        "head": {"repo": {"full_name": "them/x"}},
+        "base": {"repo": {"full_name": "us/x"}},
+    }
 }
 
 
@@ -48,7 +52,10 @@ def repo(tmp_path):
     (repo.path / ".git").rmdir()
     wheel_maker.sample_project(repo)
     repo.write("tests/test_row.py", TESTS)
-    repo.write("tests/test_new.py", "import os\nassert os.environ['CIMATRIX_CTK'] == '12.9'\ndef test_new(): pass\n")
+    repo.write(
+        "tests/test_new.py",
+        "import os\nassert os.environ['CIMATRIX_CTK'] == '12.9'\ndef test_new(): pass\n",
+    )
     return repo
 
 
@@ -69,7 +76,10 @@ workflow:
     run = act(repo.render(MATRIX + steps), wheels, "cimatrix-pull-request.yml", env=gpu)
     assert (run.code, run.jobs.get("gate")) == (0, "success"), run.log
     assert "gate (pull-request)" in run.names
-    assert [run.results[row]["packages"]["nvidia-cuda-nvrtc-cu12"] for row in (OLD, NEW)] == ["12.6.85", "12.9.86"]
+    assert [run.results[row]["packages"]["nvidia-cuda-nvrtc-cu12"] for row in (OLD, NEW)] == [
+        "12.6.85",
+        "12.9.86",
+    ]
     assert run.results[OLD]["suites"]["unit"]["tests"]["skipped"] == ["tests/test_new.py"]
     assert run.results[NEW]["suites"]["unit"]["tests"]["xfailed"] == ["tests/test_row.py::test_bug"]
     assert f"before {OLD} has -DFIX='$(id)'\n" in run.log
@@ -83,7 +93,9 @@ def test_an_expected_failure_that_passes_turns_the_row_and_the_gate_red(repo, wh
     assert run.jobs["gate"] == "failure"
     assert f"cimatrix run {NEW}" in run.log
     again = act(repo, wheels, "cimatrix-pull-request.yml", env=gpu)
-    assert (again.code, again.jobs["gate"]) == (0, "success"), "a new attempt replaces the red result"
+    assert (again.code, again.jobs["gate"]) == (0, "success"), (
+        "a new attempt replaces the red result"
+    )
 
 
 @pytest.mark.parametrize(
@@ -95,7 +107,9 @@ def test_an_expected_failure_that_passes_turns_the_row_and_the_gate_red(repo, wh
 )
 def test_the_gate_needs_every_result_and_every_job(repo, wheels, text, env, why):
     run = act(
-        repo.render(f"defaults: {{gpu: none}}\ninstall: pip install nvidia-cuda-nvrtc-cu12\n{text}"),
+        repo.render(
+            f"defaults: {{gpu: none}}\ninstall: pip install nvidia-cuda-nvrtc-cu12\n{text}"
+        ),
         wheels,
         "cimatrix-pull-request.yml",
         env=env,
@@ -106,7 +120,9 @@ def test_the_gate_needs_every_result_and_every_job(repo, wheels, text, env, why)
 
 def test_the_gate_does_not_wait_for_an_optional_row(repo, wheels):
     repo.render(
-        "defaults: {gpu: none, ctk: none}\ninstall: 'test -z \"$CIMATRIX_NAME\"'", "{}", "{name: bad, optional: true}"
+        "defaults: {gpu: none, ctk: none}\ninstall: 'test -z \"$CIMATRIX_NAME\"'",
+        "{}",
+        "{name: bad, optional: true}",
     )
     run = act(repo, wheels, "cimatrix-pull-request.yml")
     assert (run.jobs["optional-rows"], run.jobs["gate"]) == ("failure", "success"), run.log
@@ -114,17 +130,24 @@ def test_the_gate_does_not_wait_for_an_optional_row(repo, wheels):
 
 @pytest.mark.parametrize("forks", ["deny", "allow"])
 def test_a_fork(repo, wheels, gpu, forks):
-    repo.render(f"defaults: {{ctk: none}}\ntest: {{unit: 'true'}}\nworkflow: {{forks: {forks}}}", "{gpu: [none, any]}")
+    repo.render(
+        f"defaults: {{ctk: none}}\ntest: {{unit: 'true'}}\nworkflow: {{forks: {forks}}}",
+        "{gpu: [none, any]}",
+    )
     run = act(repo, wheels, "cimatrix-pull-request.yml", payload=FORK, env=gpu)
     assert len(run.results) == {"deny": 1, "allow": 2}[forks], run.log
     assert run.jobs["gate"] == {"deny": "failure", "allow": "success"}[forks]
     assert ("gh pr create --head pull-request/" in run.log) == (forks == "deny")
 
 
-@pytest.mark.parametrize("inputs", [{"where": "ctk=12.6"}, {"without": "old-toolkit,known-bug", "where": ""}])
+@pytest.mark.parametrize(
+    "inputs", [{"where": "ctk=12.6"}, {"without": "old-toolkit,known-bug", "where": ""}]
+)
 def test_a_partial_run_reports_under_another_name(repo, wheels, gpu, inputs):
     repo.render(MATRIX.replace("pytest tests", "pytest tests/test_row.py -k pins"))
-    run = act(repo, wheels, "cimatrix-pull-request.yml", "workflow_dispatch", {"inputs": inputs}, gpu)
+    run = act(
+        repo, wheels, "cimatrix-pull-request.yml", "workflow_dispatch", {"inputs": inputs}, gpu
+    )
     assert run.jobs["gate"] == "success", run.log
     assert len(run.results) == (1 if inputs["where"] else 2)
     assert "partial run (pull-request)" in run.names
@@ -150,7 +173,13 @@ def from_page(repo, page):
 
 def test_called_from_a_pipeline_with_an_artifact_and_a_secret(repo, wheels, gpu):
     from_page(repo, "docs/own-pipeline.md")
-    wheel_maker.write(repo.path / "built", "sample", "2.0", ["nvidia-cuda-nvrtc-cu12"], {"sample.py": "BUILT = True"})
+    wheel_maker.write(
+        repo.path / "built",
+        "sample",
+        "2.0",
+        ["nvidia-cuda-nvrtc-cu12"],
+        {"sample.py": "BUILT = True"},
+    )
     repo.write("ci/build.sh", 'cp -R built "$1"')
     repo.write(
         "tests/test_row.py",
@@ -168,7 +197,11 @@ def test_in_a_workflow_of_ones_own(repo, wheels, gpu):
     fork = act(repo, wheels, "ci.yml", payload=FORK, env=gpu)
     assert fork.jobs["gate"] == "failure"
     assert fork.jobs.get("test", "skipped") == "skipped"
-    workflow.write_text(workflow.read_text().replace("          jobs:", "          where: ctk=12.6\n          jobs:"))
+    workflow.write_text(
+        workflow.read_text().replace(
+            "          jobs:", "          where: ctk=12.6\n          jobs:"
+        )
+    )
     filtered = act(repo, wheels, "ci.yml", env=gpu)
     assert filtered.jobs["gate"] == "failure"
     assert "cannot pass as the required check" in filtered.log
@@ -183,7 +216,9 @@ def test_setting_up_verifying_and_running_as_separate_steps(repo, wheels, gpu):
         with: {{command: verify, {row}}}
       - uses: ./.github/actions/cimatrix
         with: {{command: run, run: pytest tests, {row}}}"""
-    workflow.write_text(workflow.read_text().replace(f"with: {{command: run, tier: pull-request, {row}}}", steps))
+    workflow.write_text(
+        workflow.read_text().replace(f"with: {{command: run, tier: pull-request, {row}}}", steps)
+    )
     run = act(repo, wheels, "ci.yml", env=gpu)
     assert (run.code, run.jobs.get("gate")) == (0, "success"), run.log
     assert f"this is {OLD}" in run.log

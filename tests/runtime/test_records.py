@@ -22,9 +22,14 @@ FULL = Sample(Arch.ARM64, {"a": (Version("12.9"), Version("12.10"))}, ["x"], 2.5
 
 
 @pytest.mark.parametrize("sparse", [False, True])
-@pytest.mark.parametrize("record", [FULL, Sample(Arch.AMD64), Sample(Arch.AMD64, labels="x", cost=0)])
+@pytest.mark.parametrize(
+    "record", [FULL, Sample(Arch.AMD64), Sample(Arch.AMD64, labels="x", cost=0)]
+)
 def test_a_record_comes_back_as_it_was(record, sparse):
-    assert decode(Sample, json.loads(json.dumps(encode(record, sparse=sparse))), sparse=sparse) == record
+    assert (
+        decode(Sample, json.loads(json.dumps(encode(record, sparse=sparse))), sparse=sparse)
+        == record
+    )
 
 
 def test_values_come_back_as_their_types():
@@ -36,7 +41,14 @@ def test_values_come_back_as_their_types():
 
 @pytest.mark.parametrize(
     "wrong",
-    [{"host-arch": "x86"}, {"odd": 1}, {"pins": {"a": ["1"]}}, {"pins": []}, {"labels": [1]}, {"cost": "1"}],
+    [
+        {"host-arch": "x86"},
+        {"odd": 1},
+        {"pins": {"a": ["1"]}},
+        {"pins": []},
+        {"labels": [1]},
+        {"cost": "1"},
+    ],
 )
 def test_data_of_another_shape_is_refused(wrong):
     with pytest.raises(ValueError):

@@ -46,8 +46,22 @@ def act(repo, wheels, workflow, event="pull_request", payload=None, env=None):
         "PIP_NO_INDEX": "1",
         "PIP_FIND_LINKS": wheels,
     }
-    argv = [tool("unshare"), "-n", "env", "-i", *(f"{name}={value}" for name, value in variables.items())]
-    argv += [program, event, "-W", f".github/workflows/{workflow}", "-e", home / "event.json", "--json"]
+    argv = [
+        tool("unshare"),
+        "-n",
+        "env",
+        "-i",
+        *(f"{name}={value}" for name, value in variables.items()),
+    ]
+    argv += [
+        program,
+        event,
+        "-W",
+        f".github/workflows/{workflow}",
+        "-e",
+        home / "event.json",
+        "--json",
+    ]
     argv += [
         "--action-offline-mode",
         "--no-cache-server",
@@ -67,9 +81,14 @@ def act(repo, wheels, workflow, event="pull_request", payload=None, env=None):
     argv += ["-P", "ubuntu-24.04=-self-hosted", "-P", "self-hosted=-self-hosted", *_standins(repo)]
     argv += [word for name, value in (env or {}).items() for word in ("--env", f"{name}={value}")]
     done = subprocess.run(argv, cwd=repo.path, capture_output=True, text=True, timeout=400)
-    records = [json.loads(line) for line in (done.stdout + done.stderr).splitlines() if line.startswith("{")]
+    records = [
+        json.loads(line)
+        for line in (done.stdout + done.stderr).splitlines()
+        if line.startswith("{")
+    ]
     ends = sorted(
-        (record for record in records if "jobResult" in record), key=lambda record: record["jobResult"] != "success"
+        (record for record in records if "jobResult" in record),
+        key=lambda record: record["jobResult"] != "success",
     )
     return Run(
         done.returncode,
@@ -83,7 +102,9 @@ def act(repo, wheels, workflow, event="pull_request", payload=None, env=None):
 def _standins(repo):
     """act would fetch an action that has none."""
     texts = (file.read_text() for file in repo.path.rglob("*.yml"))
-    for ref in sorted({ref for text in texts for ref in re.findall(r"uses: ([\w-]+/[\w.-]+@\S+)", text)}):
+    for ref in sorted(
+        {ref for text in texts for ref in re.findall(r"uses: ([\w-]+/[\w.-]+@\S+)", text)}
+    ):
         name = ref.partition("@")[0]
         assert name in PINS, f"no stand-in for {ref}"
         if name != "actions/checkout":  # act copies the work tree itself

@@ -30,7 +30,11 @@ THOR = {
     "machine": "aarch64",
     "l4t": ("38", "2.0"),
 }
-WHEELS = ("nvidia-cuda-nvrtc-cu12==12.9.86", "nvidia-nvjitlink-cu12==12.9.86", "cuda-bindings==12.9.11")
+WHEELS = (
+    "nvidia-cuda-nvrtc-cu12==12.9.86",
+    "nvidia-nvjitlink-cu12==12.9.86",
+    "cuda-bindings==12.9.11",
+)
 WSL = L4 | {"kernel": "5.15.167.4-microsoft-standard-WSL2", "driver": "581.15"}
 COMPAT = L4 | {"driver": "535.216.03", "at": "compat"}
 
@@ -41,7 +45,10 @@ class Hosts:
             pytest.skip("the stand-in machines need Linux on x86-64")
         self.folder, self.numbers = folder, count()
         for name in ("cuda", "nvml", "system"):
-            subprocess.run([tool("cc"), "-shared", "-fPIC", "-o", folder / name, STANDINS / f"{name}.c"], check=True)
+            subprocess.run(
+                [tool("cc"), "-shared", "-fPIC", "-o", folder / name, STANDINS / f"{name}.c"],
+                check=True,
+            )
 
     def __call__(
         self,
@@ -105,6 +112,7 @@ def installed(repo, *packages, folder="site-packages"):
     for package in packages:
         name, version = package.split("==")
         repo.write(
-            f"../{folder}/{name.replace('-', '_')}-{version}.dist-info/METADATA", f"Name: {name}\nVersion: {version}\n"
+            f"../{folder}/{name.replace('-', '_')}-{version}.dist-info/METADATA",
+            f"Name: {name}\nVersion: {version}\n",
         )
     return {"PYTHONPATH": str(repo.path.parent / folder)}

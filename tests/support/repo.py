@@ -36,7 +36,9 @@ class Repo:
         self.path = path
         (path / ".git").mkdir(parents=True)
         self.env = {name: os.environ[name] for name in _INHERITED if name in os.environ} | {
-            "PATH": os.pathsep.join([str(BIN), os.path.dirname(os.path.realpath(sys.executable)), os.defpath]),
+            "PATH": os.pathsep.join(
+                [str(BIN), os.path.dirname(os.path.realpath(sys.executable)), os.defpath]
+            ),
             "HOME": str(path.parent / "home"),
             "CUDA_HOME": str(path.parent / "no-toolkit"),
             "PIP_CONFIG_FILE": os.devnull,
@@ -49,7 +51,9 @@ class Repo:
     def write(self, name, text):
         file = Path(os.path.normpath(self.path / name))
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(text if isinstance(text, bytes) else textwrap.dedent(text).lstrip("\n").encode())
+        file.write_bytes(
+            text if isinstance(text, bytes) else textwrap.dedent(text).lstrip("\n").encode()
+        )
         return file
 
     def read(self, name):
@@ -65,7 +69,11 @@ class Repo:
         axes = "" if "axes:" in text else f"axes: {{ctk: [12.9], python: [{PYTHON}]}}\n"
         rows = rows or ["{}"] * ("defaults:" in text and "tiers:" not in text and bool(axes))
         tiers = (
-            "".join(["\ntiers:\n  pull-request:\n    rows:\n", *(f"      - {row}\n" for row in rows)]) if rows else ""
+            "".join(
+                ["\ntiers:\n  pull-request:\n    rows:\n", *(f"      - {row}\n" for row in rows)]
+            )
+            if rows
+            else ""
         )
         self.write("matrix.yml", f"version: 1\n{axes}{text}{tiers}".encode())
         return self
@@ -91,7 +99,11 @@ class Repo:
 
     def start(self, *argv, code=0, env=None, cwd="."):
         done = subprocess.run(
-            list(map(str, argv)), cwd=self.path / cwd, env=self.env | (env or {}), capture_output=True, timeout=200
+            list(map(str, argv)),
+            cwd=self.path / cwd,
+            env=self.env | (env or {}),
+            capture_output=True,
+            timeout=200,
         )
         return _checked(Done(done.returncode, done.stdout.decode(), done.stderr.decode()), code)
 

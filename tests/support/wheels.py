@@ -10,13 +10,21 @@ def write(folder, name, version, requires=(), files=None):
     stem = f"{name.replace('-', '_')}-{version}"
     extras = {line.rpartition("==")[2].strip(" '") for line in requires if "extra ==" in line}
     lines = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
-    lines += [f"Provides-Extra: {extra}" for extra in sorted(extras)] + [f"Requires-Dist: {line}" for line in requires]
-    return _pack(folder, stem, {f"{stem}.dist-info/METADATA": "\n".join(lines) + "\n", **(files or {})})
+    lines += [f"Provides-Extra: {extra}" for extra in sorted(extras)] + [
+        f"Requires-Dist: {line}" for line in requires
+    ]
+    return _pack(
+        folder, stem, {f"{stem}.dist-info/METADATA": "\n".join(lines) + "\n", **(files or {})}
+    )
 
 
 def _pack(folder, stem, files):
-    files[f"{stem}.dist-info/WHEEL"] = "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
-    files[f"{stem}.dist-info/RECORD"] = "".join(f"{name},,\n" for name in [*files, f"{stem}.dist-info/RECORD"])
+    files[f"{stem}.dist-info/WHEEL"] = (
+        "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+    )
+    files[f"{stem}.dist-info/RECORD"] = "".join(
+        f"{name},,\n" for name in [*files, f"{stem}.dist-info/RECORD"]
+    )
     folder.mkdir(parents=True, exist_ok=True)
     with zipfile.ZipFile(folder / f"{stem}-py3-none-any.whl", "w") as archive:
         for name, content in files.items():
@@ -35,11 +43,15 @@ def repack(folder, *names):
             if not one.marker or one.marker.evaluate({"extra": ""})
         )
         wanted += [one.name for one in needs if one.name not in wanted]
-        stem = next(file.parts[0] for file in package.files if file.name == "METADATA").removesuffix(".dist-info")
+        stem = next(
+            file.parts[0] for file in package.files if file.name == "METADATA"
+        ).removesuffix(".dist-info")
         kept = (
             file
             for file in package.files
-            if file.parts[0] != ".." and file.suffix != ".pyc" and file.name not in ("RECORD", "INSTALLER")
+            if file.parts[0] != ".."
+            and file.suffix != ".pyc"
+            and file.name not in ("RECORD", "INSTALLER")
         )
         _pack(folder, stem, {str(file): file.read_binary() for file in kept})
 
@@ -48,11 +60,36 @@ def toolkit(folder):
     """Packages with the names, versions and requirements of the real ones, and a made-up CUDA 13.6."""
     releases = {
         "12.2.2": {"cuda-nvrtc": "12.2.140", "nvjitlink": "12.2.140", "curand": "10.3.3.141"},
-        "12.6.3": {"cuda-nvrtc": "12.6.85", "nvjitlink": "12.6.85", "curand": "10.3.7.77", "cufile": "1.11.1.6"},
-        "12.9.1": {"cuda-nvrtc": "12.9.86", "nvjitlink": "12.9.86", "curand": "10.3.10.19", "cufile": "1.14.1.1"},
-        "13.0.2": {"cuda-nvrtc": "13.0.88", "nvjitlink": "13.0.88", "curand": "10.4.0.35", "cufile": "1.15.1.6"},
-        "13.2.2": {"cuda-nvrtc": "13.2.86", "nvjitlink": "13.2.86", "cublas": "13.4.1.3", "cufile": "1.17.1.22"},
-        "13.3.1": {"cuda-nvrtc": "13.3.33", "nvjitlink": "13.3.33", "curand": "10.4.3.29", "cufile": "1.18.1.6"},
+        "12.6.3": {
+            "cuda-nvrtc": "12.6.85",
+            "nvjitlink": "12.6.85",
+            "curand": "10.3.7.77",
+            "cufile": "1.11.1.6",
+        },
+        "12.9.1": {
+            "cuda-nvrtc": "12.9.86",
+            "nvjitlink": "12.9.86",
+            "curand": "10.3.10.19",
+            "cufile": "1.14.1.1",
+        },
+        "13.0.2": {
+            "cuda-nvrtc": "13.0.88",
+            "nvjitlink": "13.0.88",
+            "curand": "10.4.0.35",
+            "cufile": "1.15.1.6",
+        },
+        "13.2.2": {
+            "cuda-nvrtc": "13.2.86",
+            "nvjitlink": "13.2.86",
+            "cublas": "13.4.1.3",
+            "cufile": "1.17.1.22",
+        },
+        "13.3.1": {
+            "cuda-nvrtc": "13.3.33",
+            "nvjitlink": "13.3.33",
+            "curand": "10.4.3.29",
+            "cufile": "1.18.1.6",
+        },
         "13.5.1": {
             "cuda-nvrtc": "13.5.79",
             "nvjitlink": "13.5.79",
@@ -84,13 +121,28 @@ def toolkit(folder):
         "12.9.11",
         ["nvidia-cuda-nvrtc-cu12; extra == 'all'", "nvidia-nvjitlink-cu12>=12.3; extra == 'all'"],
     )
-    write(folder, "cuda-bindings", "13.5.1", ["cuda-toolkit[nvrtc,nvjitlink,cufile]==13.*; extra == 'all'"])
+    write(
+        folder,
+        "cuda-bindings",
+        "13.5.1",
+        ["cuda-toolkit[nvrtc,nvjitlink,cufile]==13.*; extra == 'all'"],
+    )
     write(folder, "cuda-core", "0.3.0", ["cuda-bindings==12.*; extra == 'cu12'"])
-    write(folder, "cuda-core", "1.3.1", [f"cuda-bindings[all]=={major}.*; extra == 'cu{major}'" for major in (12, 13)])
+    write(
+        folder,
+        "cuda-core",
+        "1.3.1",
+        [f"cuda-bindings[all]=={major}.*; extra == 'cu{major}'" for major in (12, 13)],
+    )
     write(folder, "torch", "2.10.0", ["nvidia-cuda-nvrtc-cu12==12.9.86"])
     write(folder, "torch", "2.16.0", ["cuda-toolkit[nvrtc]==13.2.2", "nvidia-cublas==13.4.3.11"])
     for major in (12, 13):
-        write(folder, f"cupy-cuda{major}x", "14.3.0", [f"cuda-toolkit[nvrtc,curand]=={major}.*; extra == 'ctk'"])
+        write(
+            folder,
+            f"cupy-cuda{major}x",
+            "14.3.0",
+            [f"cuda-toolkit[nvrtc,curand]=={major}.*; extra == 'ctk'"],
+        )
 
 
 BACKEND = '''

@@ -19,7 +19,13 @@ _SHOWN = ("os", "arch", "python", "ctk", "gpu", "driver-branch", "driver-cuda", 
 
 
 def run_here(args: Namespace) -> int:
-    if args.row or args.results or args.venv or args.no_verify or not (args.command or args.dry_run):
+    if (
+        args.row
+        or args.results
+        or args.venv
+        or args.no_verify
+        or not (args.command or args.dry_run)
+    ):
         message = "`--here` takes a command, and no row, results or environment"
         raise BadInput(Diagnostic(message, help="write `cimatrix run --here -- pytest`"))
     stored = store.load(args.file)
@@ -28,12 +34,16 @@ def run_here(args: Namespace) -> int:
     base = variables.inherited(stored)
     facts = _facts(plan, probe(plan.hardware, base), inspect(python_of(args.command, base), base))
     decision = rules.decide(plan, None, facts, without)
-    tell("this host: " + ", ".join(f"{key} {facts.text(key)}" for key in _SHOWN if key in facts.keys))
+    tell(
+        "this host: " + ", ".join(f"{key} {facts.text(key)}" for key in _SHOWN if key in facts.keys)
+    )
     for line in rules.explain(plan, decision, facts, without):
         tell(line)
     if args.dry_run:
         return 0
-    status = processes.run(args.command, base | variables.for_row(stored, None, facts, decision, None, base))
+    status = processes.run(
+        args.command, base | variables.for_row(stored, None, facts, decision, None, base)
+    )
     return 1 if status else 0
 
 

@@ -61,14 +61,26 @@ def _as_json(host: Host, python: Interpreter) -> dict[str, Json]:
 def _lines(host: Host, python: Interpreter) -> Iterator[tuple[str, str | None, str]]:
     gpus = ", ".join(dict.fromkeys(f"{gpu.name} (cc {gpu.cc})" for gpu in host.gpus))
     branch = f"R{host.driver_branch}" if host.driver_branch else None
-    api = f"{host.driver_cuda}, forward compatibility" if host.driver_cuda and host.compat else host.driver_cuda
+    api = (
+        f"{host.driver_cuda}, forward compatibility"
+        if host.driver_cuda and host.compat
+        else host.driver_cuda
+    )
     yield "system", f"{host.os} {host.arch}", ""
-    yield "gpus", gpus and f"{count(len(host.gpus), 'visible GPU')}: {gpus}", host.error or "the driver API"
+    yield (
+        "gpus",
+        gpus and f"{count(len(host.gpus), 'visible GPU')}: {gpus}",
+        host.error or "the driver API",
+    )
     yield "driver", " ".join(filter(None, [host.driver, branch])), host.sources.driver
     yield "driver API", api, host.library
     yield "NVML", "works" if host.nvml else "does not work", host.sources.nvml
     if host.jetson:
-        yield "Jetson", f"JetPack {host.jetpack or 'unknown'}, L4T {host.l4t or 'unknown'}", host.sources.l4t
+        yield (
+            "Jetson",
+            f"JetPack {host.jetpack or 'unknown'}, L4T {host.l4t or 'unknown'}",
+            host.sources.l4t,
+        )
     yield "headers", host.headers, host.sources.headers
     facts = _of_python(python)
     yield "toolkit wheels", *facts["toolkit"]

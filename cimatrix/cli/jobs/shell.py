@@ -15,7 +15,9 @@ from ...runtime.requests import RowRequest, TierRequest
 
 
 def _tier_request(args: Namespace, without: list[str]) -> TierRequest:
-    return TierRequest(args.tier or "", args.where, without, Forks(args.forks) if args.forks else None)
+    return TierRequest(
+        args.tier or "", args.where, without, Forks(args.forks) if args.forks else None
+    )
 
 
 def plan(args: Namespace) -> int:
@@ -27,7 +29,9 @@ def plan(args: Namespace) -> int:
 
 
 def env(args: Namespace) -> int:
-    sys.stdout.write(_exports(commands.env(store.load(args.file), RowRequest(args.row, args.without))))
+    sys.stdout.write(
+        _exports(commands.env(store.load(args.file), RowRequest(args.row, args.without)))
+    )
     return 0
 
 
@@ -70,5 +74,7 @@ def run(args: Namespace) -> int:
 
 
 def gate(args: Namespace) -> int:
-    passed = commands.gate(store.load(args.file), _tier_request(args, args.without), Path(args.folder), args.jobs)
+    passed = commands.gate(
+        store.load(args.file), _tier_request(args, args.without), Path(args.folder), args.jobs
+    )
     return 0 if passed else 1

@@ -52,12 +52,21 @@ class Surveyor:
         self.planned = planned
         self.declared = planned.settings.words.axes
         # Rows that differ only in their names lie at one point.
-        distinct = {fields: fields.texts() for fields in dict.fromkeys(row.fields for row in planned.plan.rows)}
+        distinct = {
+            fields: fields.texts()
+            for fields in dict.fromkeys(row.fields for row in planned.plan.rows)
+        }
         entries = planned.tiers.all_entries()
         domains: dict[str, list[str | None]] = {}
-        for field in key_order([*self.declared, *(field for texts in distinct.values() for field in texts)]):
+        for field in key_order(
+            [*self.declared, *(field for texts in distinct.values() for field in texts)]
+        ):
             listed = [value for entry in entries for value in entry.domains.get(field, [])]
-            values = [*self.declared.get(field, []), *listed, *(texts.get(field) for texts in distinct.values())]
+            values = [
+                *self.declared.get(field, []),
+                *listed,
+                *(texts.get(field) for texts in distinct.values()),
+            ]
             domains[field] = list({claim(field, value): value for value in values}.values())
         self.product = Product(domains, self.judge)
         self.points = {fields: self.product.point(texts) for fields, texts in distinct.items()}
@@ -78,9 +87,12 @@ class Surveyor:
             for field, values in entry.domains.items():
                 if len(values) > 1 and field not in self.declared:
                     held = {row.fields.texts().get(field) for row in rows}
-                    axes[field] = ordered([*axes.get(field, []), *values, *(one for one in held if one is not None)])
+                    axes[field] = ordered(
+                        [*axes.get(field, []), *values, *(one for one in held if one is not None)]
+                    )
         distinct = {
-            field: list({claim(field, value): value for value in axes[field]}.values()) for field in key_order(axes)
+            field: list({claim(field, value): value for value in axes[field]}.values())
+            for field in key_order(axes)
         }
         return {field: values for field, values in distinct.items() if len(values) > 1}
 
@@ -100,7 +112,9 @@ class Surveyor:
                 self.possible.update(((a, point[a], b, point[b]), True) for a, b in self.pairs)
         return self.possible[key]
 
-    def grid(self, points: list[list[int]], axes: tuple[str, str], values: tuple[list[str], list[str]]) -> Grid:
+    def grid(
+        self, points: list[list[int]], axes: tuple[str, str], values: tuple[list[str], list[str]]
+    ) -> Grid:
         one, other = map(self.product.names.index, axes)
         held = Counter(map(itemgetter(one, other), points))
         numbers = [
@@ -108,7 +122,10 @@ class Surveyor:
             for at, axis, listed in zip((one, other), axes, values, strict=True)
         ]
         cells = [
-            [held.get((a, b)) or (MISSING if self.can_hold(one, a, other, b) else IMPOSSIBLE) for b in numbers[1]]
+            [
+                held.get((a, b)) or (MISSING if self.can_hold(one, a, other, b) else IMPOSSIBLE)
+                for b in numbers[1]
+            ]
             for a in numbers[0]
         ]
         return Grid(axes, values, cells)
@@ -120,15 +137,25 @@ class Surveyor:
         try:
             if sum(len(axes[one]) * len(axes[other]) for one, other in pairs) > _MOST_CELLS:
                 raise TooHard
-            grids = [self.grid(points, (one, other), (axes[one], axes[other])) for one, other in pairs]
+            grids = [
+                self.grid(points, (one, other), (axes[one], axes[other])) for one, other in pairs
+            ]
         except TooHard:
             grids = None
         pools: dict[str, list[float]] = {}
         for row in rows:
             pools.setdefault(row.pool, []).append(row.cost)
-        left_out = [one.fields for entry in self.planned.tiers.entries[tier] for one in entry.dropped if one.possible]
+        left_out = [
+            one.fields
+            for entry in self.planned.tiers.entries[tier]
+            for one in entry.dropped
+            if one.possible
+        ]
         return Coverage(
-            tier, grids, [(pool, len(costs), round(sum(costs), 3)) for pool, costs in sorted(pools.items())], left_out
+            tier,
+            grids,
+            [(pool, len(costs), round(sum(costs), 3)) for pool, costs in sorted(pools.items())],
+            left_out,
         )
 
 
@@ -154,7 +181,10 @@ def blocks(coverages: Sequence[Coverage]) -> Iterator[Block]:
         if coverage.left_out:
             yield Table(
                 ["left out by a budget"],
-                [[", ".join(f"{key} {value}" for key, value in one.items())] for one in coverage.left_out],
+                [
+                    [", ".join(f"{key} {value}" for key, value in one.items())]
+                    for one in coverage.left_out
+                ],
             )
         total = [
             f"total: {count(len(coverage.pools), 'pool')}",
@@ -179,4 +209,10 @@ def as_json(coverage: Coverage) -> dict[str, object]:
         for other_value, cell in zip(across, line, strict=True)
     ]
     pools = [{"runs-on": pool, "jobs": jobs, "cost": cost} for pool, jobs, cost in coverage.pools]
-    return {"tier": coverage.tier, **coverage.totals(), "pairs": pairs, "pools": pools, "left-out": coverage.left_out}
+    return {
+        "tier": coverage.tier,
+        **coverage.totals(),
+        "pairs": pairs,
+        "pools": pools,
+        "left-out": coverage.left_out,
+    }

@@ -14,7 +14,9 @@ Domains = Mapping[str, Sequence[str | None]]  # None leaves the field out
 
 
 class Product:
-    def __init__(self, domains: Domains, judge: Callable[[dict[str, str]], Obstacle | None]) -> None:
+    def __init__(
+        self, domains: Domains, judge: Callable[[dict[str, str]], Obstacle | None]
+    ) -> None:
         self.domains = domains
         self.names = list(domains)
         self.judge = judge
@@ -27,12 +29,18 @@ class Product:
 
     def given(self, point: Sequence[int] | dict[int, int]) -> dict[str, str]:
         items = point.items() if isinstance(point, dict) else enumerate(point)
-        values = ((self.names[variable], self.domains[self.names[variable]][number]) for variable, number in items)
+        values = (
+            (self.names[variable], self.domains[self.names[variable]][number])
+            for variable, number in items
+        )
         return {name: value for name, value in values if value is not None}
 
     def point(self, fields: Mapping[str, str]) -> Point:
         """Where a row lies in the product; UNSET for a value that is not in it."""
-        point = [numbers.get(fields.get(name), UNSET) for name, numbers in zip(self.names, self.numbers, strict=True)]
+        point = [
+            numbers.get(fields.get(name), UNSET)
+            for name, numbers in zip(self.names, self.numbers, strict=True)
+        ]
         if "ctk" in self.domains and point[at := self.names.index("ctk")] == UNSET:
             point[at] = self.numbers[at].get(claim("ctk", fields.get("ctk")), UNSET)
         return point
@@ -42,7 +50,8 @@ class Product:
         if obstacle is None:
             return None
         return Conflict(
-            frozenset(at for at, name in enumerate(self.names) if name in obstacle.rests_on), obstacle.refusal
+            frozenset(at for at, name in enumerate(self.names) if name in obstacle.rests_on),
+            obstacle.refusal,
         )
 
     def groups(self, cover: Sequence[object]) -> list[Group]:
@@ -59,11 +68,15 @@ class Product:
 
     def group(self, names: object) -> Group:
         if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
-            raise BadValue("`cover` is each, pairs, or lists of fields", "write it as [[os, arch], [ctk, driver]]")
+            raise BadValue(
+                "`cover` is each, pairs, or lists of fields",
+                "write it as [[os, arch], [ctk, driver]]",
+            )
         for name in names:
             if name not in self.domains:
                 raise BadValue(
-                    f"`cover` names '{name}', which is not a field here", suggest(name, [*self.names, "each", "pairs"])
+                    f"`cover` names '{name}', which is not a field here",
+                    suggest(name, [*self.names, "each", "pairs"]),
                 )
         return tuple(sorted({self.names.index(name) for name in names}))
 

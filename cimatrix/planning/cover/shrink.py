@@ -45,7 +45,8 @@ class _Known:
         found = [_values(row) for row in rows]
         names = key_order([*FIELDS, *planned.plan.custom, "env"])
         self.product = Product(
-            {name: list(dict.fromkeys(values.get(name) for values in found)) for name in names}, self.judge
+            {name: list(dict.fromkeys(values.get(name) for values in found)) for name in names},
+            self.judge,
         )
         varied = [name for name in names if len(self.product.domains[name]) > 1]
         self.scopes = [*combinations(varied, 2), MACHINE]
@@ -83,7 +84,9 @@ class _Known:
 def shrink(planned: Planned, tier: str, cover: Sequence[object]) -> Shrunk:
     """Optional rows stay as they are: they prove nothing, so nothing may be moved onto them."""
     before = planned.plan.tier(tier)
-    optional = [row._replace(tiers=[tier], optional_in=[tier]) for row in before if tier in row.optional_in]
+    optional = [
+        row._replace(tiers=[tier], optional_in=[tier]) for row in before if tier in row.optional_in
+    ]
     required = [row for row in before if tier not in row.optional_in]
     if not required:
         return Shrunk(before, optional)
@@ -91,20 +94,29 @@ def shrink(planned: Planned, tier: str, cover: Sequence[object]) -> Shrunk:
     product = known.product
     try:
         # A field with one value adds nothing to a group, and `pairs` would count each value many times for it.
-        groups = [tuple(one for one in group if product.space.sizes[one] > 1) for group in product.groups(cover)]
+        groups = [
+            tuple(one for one in group if product.space.sizes[one] > 1)
+            for group in product.groups(cover)
+        ]
         groups = _largest(groups) or [(0,)]
         cost = priced((row.cost for row in required), lambda point: known.row(point).cost)
         solution = solve(product.space, groups, start=known.points, cost=cost)
     except BadValue as error:
         raise BadInput(Diagnostic(error.message, help=error.help)) from None
     except TooHard:
-        raise BadInput(Diagnostic("the tier has too many combinations to search", help="use smaller groups")) from None
+        raise BadInput(
+            Diagnostic("the tier has too many combinations to search", help="use smaller groups")
+        ) from None
     return Shrunk(before, [*map(known.row, solution.points), *optional])
 
 
 def _largest(groups: list[Group]) -> list[Group]:
     """Without those that are part of another."""
-    return [group for group in dict.fromkeys(groups) if group and not any(set(group) < set(other) for other in groups)]
+    return [
+        group
+        for group in dict.fromkeys(groups)
+        if group and not any(set(group) < set(other) for other in groups)
+    ]
 
 
 def as_written(planned: Planned, row: Row) -> Written:
@@ -120,5 +132,9 @@ def as_written(planned: Planned, row: Row) -> Written:
         given["name"] = row.name
     if row.optional != bool(defaults and defaults.optional):
         given["optional"] = flag(row.optional)
-    env = {name: value for name, value in row.env.items() if not defaults or defaults.env.get(name) != value}
+    env = {
+        name: value
+        for name, value in row.env.items()
+        if not defaults or defaults.env.get(name) != value
+    }
     return Written(given, env)

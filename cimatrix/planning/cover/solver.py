@@ -36,14 +36,20 @@ class _Goals:
         self.combinations: list[dict[int, int]] = []
         self.group_of: list[int] = []
         self.layouts: list[tuple[int, list[tuple[int, int]]]] = []
-        self.touching: list[list[tuple[int, int]]] = [[] for _ in sizes]  # for a variable: group and stride
+        self.touching: list[list[tuple[int, int]]] = [
+            [] for _ in sizes
+        ]  # for a variable: group and stride
         for number, group in enumerate(groups):
-            strides = [(variable, prod(sizes[later] for later in group[at + 1 :])) for at, variable in enumerate(group)]
+            strides = [
+                (variable, prod(sizes[later] for later in group[at + 1 :]))
+                for at, variable in enumerate(group)
+            ]
             self.layouts.append((len(self.combinations), strides))
             for variable, stride in strides:
                 self.touching[variable].append((number, stride))
             self.combinations += [
-                dict(zip(group, values, strict=True)) for values in product(*(range(sizes[one]) for one in group))
+                dict(zip(group, values, strict=True))
+                for values in product(*(range(sizes[one]) for one in group))
             ]
             self.group_of += [number] * (len(self.combinations) - len(self.group_of))
 
@@ -62,7 +68,11 @@ class _Goals:
 
 class _Search:
     def __init__(
-        self, space: Space, goals: _Goals, wanted: dict[int, int], cost: Callable[[Point], float] | None
+        self,
+        space: Space,
+        goals: _Goals,
+        wanted: dict[int, int],
+        cost: Callable[[Point], float] | None,
     ) -> None:
         self.space = space
         self.goals = goals
@@ -127,18 +137,27 @@ class _Search:
             for value in range(self.space.sizes[variable]):
                 point[variable] = value
                 held = (number(group, point) for group, _ in self.goals.touching[variable])
-                gains.append(self.random() + sum(weights[one] for one in held if one != UNSET and not counts[one]))
+                gains.append(
+                    self.random()
+                    + sum(weights[one] for one in held if one != UNSET and not counts[one])
+                )
             self.work += len(gains) * (1 + len(self.goals.touching[variable]))
             yield from sorted(range(len(gains)), key=gains.__getitem__, reverse=True)
 
         point = [self.goals.combinations[goal].get(variable, UNSET) for variable in range(size)]
-        return self.space.complete(point, choices, sorted(range(size), key=lambda _: self.random())) or point
+        return (
+            self.space.complete(point, choices, sorted(range(size), key=lambda _: self.random()))
+            or point
+        )
 
     def start(self) -> None:
         """The largest group goes first, since it alone decides the least number of points."""
         group_of = self.goals.group_of
         for goal in sorted(
-            self.missing, key=lambda number: -prod(self.space.sizes[one] for one in self.goals.combinations[number])
+            self.missing,
+            key=lambda number: (
+                -prod(self.space.sizes[one] for one in self.goals.combinations[number])
+            ),
         ):
             if goal in self.missing:
                 built = self.build(goal)
@@ -174,7 +193,9 @@ class _Search:
             for group, stride in self.goals.touching[variable]:
                 old = held[group]
                 new = old + shift * stride
-                gain += (0 if counts[new] else weights[new]) - (weights[old] if counts[old] == 1 else 0)
+                gain += (0 if counts[new] else weights[new]) - (
+                    weights[old] if counts[old] == 1 else 0
+                )
             found.append((gain, index, moved))
         self.work += len(self.points) + len(found) * len(self.space.sizes)
         # Changing several values at once is dearer, and is what gets past tight constraints.
@@ -195,7 +216,9 @@ class _Search:
         self.steps += 1
         goal = self.pick(list(self.missing))
         spare = cap - self.total() if cap is not None else 0
-        for _, index, moved in sorted(self.moves(goal), key=lambda move: (-move[0], self.touched[move[1]])):
+        for _, index, moved in sorted(
+            self.moves(goal), key=lambda move: (-move[0], self.touched[move[1]])
+        ):
             if not self.space.conflict(moved) and (
                 cap is None or self.price(moved) - self.price(self.points[index]) < spare
             ):
@@ -206,7 +229,9 @@ class _Search:
             self.weights[number] += 1
         self.work += len(self.goals.layouts) + len(self.missing)
 
-    def improve(self, enough: int = 0, cap: float | None = None, patience: int = _PATIENCE) -> tuple[int, list[Point]]:
+    def improve(
+        self, enough: int = 0, cap: float | None = None, patience: int = _PATIENCE
+    ) -> tuple[int, list[Point]]:
         """Search until the shortfall is at most `enough`. It gives the least shortfall seen, and its points."""
         best = (self.shortfall(), self.points.copy())
         deadline = self.work + patience
@@ -246,9 +271,15 @@ class _Search:
         while self.missing and self.work < deadline:
             self.steps += _TABU
             moves = self.moves(self.pick(list(self.missing)))
-            gain, index, moved = max(moves, key=lambda move: move[0] + self.random(), default=(0, 0, self.points[0]))
-            chance = _WARMTH * ((deadline - self.work) % (_BUDGET_WORK // 4)) / (_BUDGET_WORK // 4)  # of losing one
-            if all(self.random() < chance for _ in range(0, -gain, unit)) and not self.space.conflict(moved):
+            gain, index, moved = max(
+                moves, key=lambda move: move[0] + self.random(), default=(0, 0, self.points[0])
+            )
+            chance = (
+                _WARMTH * ((deadline - self.work) % (_BUDGET_WORK // 4)) / (_BUDGET_WORK // 4)
+            )  # of losing one
+            if all(
+                self.random() < chance for _ in range(0, -gain, unit)
+            ) and not self.space.conflict(moved):
                 self.remove(index)
                 self.add(moved)
                 best = min(best, (self.shortfall(), self.points.copy()), key=lambda found: found[0])
@@ -262,13 +293,18 @@ class _Search:
             cap = self.total() - 1e-6
             index = self.pick(range(len(best)))
             variable = self.pick(range(len(self.space.sizes)))
-            point = [self.pick(range(size)) if one == variable else UNSET for one, size in enumerate(self.space.sizes)]
+            point = [
+                self.pick(range(size)) if one == variable else UNSET
+                for one, size in enumerate(self.space.sizes)
+            ]
             self.work += len(best) * len(self.goals.layouts) // 4 + 20
 
             def choices(_: Point, one: int, like: Point = best[index]) -> list[int]:
                 return [like[one], *range(self.space.sizes[one])]
 
-            if not self.space.complete(point, choices) and self.price(point) < self.price(best[index]):
+            if not self.space.complete(point, choices) and self.price(point) < self.price(
+                best[index]
+            ):
                 self.remove(index)
                 self.add(point)
                 left, points = self.improve(missing, cap, _PATIENCE // 40)
@@ -279,7 +315,9 @@ class _Search:
         return best
 
 
-def priced(costs: Iterable[float], price: Callable[[Point], float]) -> Callable[[Point], float] | None:
+def priced(
+    costs: Iterable[float], price: Callable[[Point], float]
+) -> Callable[[Point], float] | None:
     """`price`, remembered; or None where all points cost the same, which spares the search for a cheaper answer."""
     remembered = cache(lambda values: price(list(values)))
     return (lambda point: remembered(tuple(point))) if len(set(costs)) > 1 else None
@@ -302,12 +340,18 @@ def solve(
     if start:
         wanted = {number for point in start for number in goals.held_by(point)}
     wanted -= {number for point in have for number in goals.held_by(point)}
-    worth = {number: 1 + len(values) if goals.group_of[number] < len(groups) else 1 for number in wanted}
+    worth = {
+        number: 1 + len(values) if goals.group_of[number] < len(groups) else 1 for number in wanted
+    }
     search = _Search(space, goals, worth, cost)
     search.start()
     if start and len(start) < len(search.points):
         search.reset(start)
     missing, points = search.fewest(budget)
     search.reset(search.cheapest(missing, points) if cost else points)
-    missed = [goals.combinations[number] for number in sorted(search.missing) if goals.group_of[number] < len(groups)]
+    missed = [
+        goals.combinations[number]
+        for number in sorted(search.missing)
+        if goals.group_of[number] < len(groups)
+    ]
     return Solution(sorted(search.points), missed, search.impossible)

@@ -31,7 +31,9 @@ class Space:
         self.judge = judge
         self.answers: dict[tuple[int, ...], Conflict | None] = {}
         self.tables: dict[frozenset[int], dict[object, Conflict]] = {}
-        self.watched: list[list[tuple[Callable[[Point], object], dict[object, Conflict]]]] = [[] for _ in sizes]
+        self.watched: list[list[tuple[Callable[[Point], object], dict[object, Conflict]]]] = [
+            [] for _ in sizes
+        ]
 
     def conflict(self, point: Point) -> Conflict | None:
         key = tuple(point)
@@ -71,7 +73,9 @@ class Space:
             if value != UNSET and (found := self.known_conflict(point, variable)):
                 return found
         unset = [variable for variable in order or range(len(point)) if point[variable] == UNSET]
-        found = self._extend(point, unset, choices or (lambda _, variable: range(self.sizes[variable])))
+        found = self._extend(
+            point, unset, choices or (lambda _, variable: range(self.sizes[variable]))
+        )
         if found:
             self.learn(point, found)
         return found
@@ -92,6 +96,8 @@ class Space:
             if variable not in found.scope:
                 return found  # no other value of this variable can help
             failures.append(found)
-        blamed = Conflict(frozenset().union(*(found.scope for found in failures)) - {variable}, failures[0].why)
+        blamed = Conflict(
+            frozenset().union(*(found.scope for found in failures)) - {variable}, failures[0].why
+        )
         self.learn(point, blamed)
         return blamed

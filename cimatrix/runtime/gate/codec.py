@@ -13,7 +13,9 @@ FORMAT = 1
 def write(result: Result, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     partial = folder / f"{result.row}.partial"
-    partial.write_text(json.dumps({"format": FORMAT, **encode_record(result)}) + "\n", encoding="ascii")
+    partial.write_text(
+        json.dumps({"format": FORMAT, **encode_record(result)}) + "\n", encoding="ascii"
+    )
     os.replace(partial, folder / f"{result.row}.json")
 
 

@@ -59,18 +59,25 @@ def judge(stored: Stored, request: TierRequest, folder: Path, jobs: list[str]) -
     for file in sorted(folder.rglob("*.json")):
         files.setdefault(file.stem, []).append(file)
     tally = Tally()
-    judged = [_judge_row(stored, request, row, files.get(row.id, []), row.id in held, tally) for row in rows]
+    judged = [
+        _judge_row(stored, request, row, files.get(row.id, []), row.id in held, tally)
+        for row in rows
+    ]
     never_run = list(tally.never_run(plan.allowed))
     problems = []
     if red := sum(one.red for one in judged):
         problems.append(f"{count(red, 'row')} did not pass")
-    problems += _job_problems(jobs, {row.job_in(request.tier) for row in rows if row.id not in held})
+    problems += _job_problems(
+        jobs, {row.job_in(request.tier) for row in rows if row.id not in held}
+    )
     if never_run and plan.never_run is Strictness.FAIL and not request.partial:
         problems.append(f"{count(len(never_run), 'test')} ran on no row")
     return Judgement(request, problems, judged, held, tally, never_run)
 
 
-def _judge_row(stored: Stored, request: TierRequest, row: Row, files: list[Path], held: bool, tally: Tally) -> Judged:
+def _judge_row(
+    stored: Stored, request: TierRequest, row: Row, files: list[Path], held: bool, tally: Tally
+) -> Judged:
     optional = request.tier in row.optional_in
     if held:
         return Judged(row, optional, "not started for a fork")
@@ -88,7 +95,9 @@ def _judge_row(stored: Stored, request: TierRequest, row: Row, files: list[Path]
     counts: Counter[Outcome] = Counter()
     for suite in result.suites.values():
         counts.update({outcome: len(tests) for outcome, tests in suite.tests.items()})
-    return Judged(row, optional, _problem(row, result, request.without), result._replace(suites={}), counts)
+    return Judged(
+        row, optional, _problem(row, result, request.without), result._replace(suites={}), counts
+    )
 
 
 def _problem(row: Row, result: Result, without: list[str]) -> str:
@@ -99,7 +108,11 @@ def _problem(row: Row, result: Result, without: list[str]) -> str:
     if row.fields.has_gpu and not result.suites:
         return "it ran no suite"
     if result.without != without:
-        return f"it ran without {', '.join(result.without)}" if result.without else "it ran with every rule"
+        return (
+            f"it ran without {', '.join(result.without)}"
+            if result.without
+            else "it ran with every rule"
+        )
     return "" if result.verified else "it was not verified"
 
 

@@ -18,7 +18,9 @@ _MOST_TESTS = 100
 
 def markdown(plan: Plan, judgement: Judgement) -> str:
     texts = (as_markdown(blocks(plan, judgement, most)) for most in (256, 50, 5))
-    return next(text for text in texts if len(text.encode(errors="backslashreplace")) < _GITHUB_LIMIT)
+    return next(
+        text for text in texts if len(text.encode(errors="backslashreplace")) < _GITHUB_LIMIT
+    )
 
 
 def blocks(plan: Plan, judgement: Judgement, most: int = 256) -> Iterator[Block]:
@@ -29,9 +31,15 @@ def blocks(plan: Plan, judgement: Judgement, most: int = 256) -> Iterator[Block]
     yield from _table("Rows", header, list(map(_grid_line, judgement.rows)), most)
     yield from _red_rows(plan, judgement, most)
     yield from _failures(judgement, most_tests)
-    yield from _table("Tests that ran on no row", ("suite", "test", "why"), judgement.never_run, most_tests)
-    yield from _table("Skips that matched no test", ("skip", "selector"), _unmatched(plan, judgement), most)
-    yield from _table("Rules that apply to no row of this run", ("rule", "reason"), _unused(plan, judgement), most)
+    yield from _table(
+        "Tests that ran on no row", ("suite", "test", "why"), judgement.never_run, most_tests
+    )
+    yield from _table(
+        "Skips that matched no test", ("skip", "selector"), _unmatched(plan, judgement), most
+    )
+    yield from _table(
+        "Rules that apply to no row of this run", ("rule", "reason"), _unused(plan, judgement), most
+    )
     yield from _table("Notes", ("note", "rows"), _notes(plan, judgement), most)
 
 
@@ -77,9 +85,20 @@ def _grid_line(judged: Judged) -> list[str]:
     ran_on = result.ran_on if result else RanOn()
     toolkit = str(RanOn(headers=ran_on.headers, wheels=ran_on.wheels))
     counts = judged.counts
-    tests = ", ".join(f"{counts[outcome]} {outcome}" for outcome in reversed(OUTCOMES) if counts.get(outcome))
+    tests = ", ".join(
+        f"{counts[outcome]} {outcome}" for outcome in reversed(OUTCOMES) if counts.get(outcome)
+    )
     seconds = f"{sum(result.seconds.values()):.0f} s" if result else ""
-    return [judged.row.id, _word(judged), ran_on.gpu, ran_on.driver, ran_on.python, toolkit, tests, seconds]
+    return [
+        judged.row.id,
+        _word(judged),
+        ran_on.gpu,
+        ran_on.driver,
+        ran_on.python,
+        toolkit,
+        tests,
+        seconds,
+    ]
 
 
 def _word(judged: Judged) -> str:
@@ -94,21 +113,28 @@ def _red_rows(plan: Plan, judgement: Judgement, most: int) -> Iterator[Block]:
     red = [judged for judged in started if judged.red or (judged.problem and judged.result)]
     if not red:
         return
-    yield from _table("Red rows", ("row", "why"), [(judged.row.id, judged.problem) for judged in red], most)
+    yield from _table(
+        "Red rows", ("row", "why"), [(judged.row.id, judged.problem) for judged in red], most
+    )
     options = [] if plan.inputs[0] == DEFAULT_MATRIX else ["-f", plan.inputs[0]]
     for name in judgement.request.without:
         options += ["--without", name]
     yield "To reproduce one (add --no-verify on a machine of another kind):"
-    yield Code("\n".join(shlex.join(["cimatrix", "run", judged.row.id, *options]) for judged in red[:most]))
+    yield Code(
+        "\n".join(shlex.join(["cimatrix", "run", judged.row.id, *options]) for judged in red[:most])
+    )
 
 
 def _failures(judgement: Judgement, most: int) -> Iterator[Block]:
     tally = judgement.tally
     failures = tally.failures()
     lines = [
-        (suite, test, tally.in_common(suite, test), some(tally.named(mask), 2)) for suite, test, mask in failures[:most]
+        (suite, test, tally.in_common(suite, test), some(tally.named(mask), 2))
+        for suite, test, mask in failures[:most]
     ]
-    yield from _table("Failed tests", ("suite", "test", "fails on", "rows"), lines, most, len(failures))
+    yield from _table(
+        "Failed tests", ("suite", "test", "fails on", "rows"), lines, most, len(failures)
+    )
 
 
 def _unmatched(plan: Plan, judgement: Judgement) -> list[tuple[str, str]]:

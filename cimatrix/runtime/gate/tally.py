@@ -8,7 +8,12 @@ from ..inject.cimatrix_paths import compile_selectors
 from ..verify.reports import BAD, RAN, Outcome
 from .results import Result
 
-_PHRASES = {"driver-branch": "R{}", "driver-cuda": "driver API {}", "ctk": "CUDA {}", "python": "Python {}"}
+_PHRASES = {
+    "driver-branch": "R{}",
+    "driver-cuda": "driver API {}",
+    "ctk": "CUDA {}",
+    "python": "Python {}",
+}
 _PHRASES |= {"jetpack": "JetPack {}", "gpu": "{}", "os": "{}", "arch": "{}"}
 
 
@@ -21,8 +26,12 @@ class Tally:
         self.idle: dict[str, set[str]] = defaultdict(set)  # skipped, or not reached
         self.deselected: dict[str, set[str]] = defaultdict(set)
         self.reasons: dict[tuple[str, str], str] = {}
-        self.traits: dict[tuple[str, str], int] = defaultdict(int)  # a fact with its value, and the rows that have it
-        self.matched: dict[str, set[str]] = {}  # the skips that applied, and their selectors that found a test
+        self.traits: dict[tuple[str, str], int] = defaultdict(
+            int
+        )  # a fact with its value, and the rows that have it
+        self.matched: dict[
+            str, set[str]
+        ] = {}  # the skips that applied, and their selectors that found a test
         self.hotfixes: set[str] = set()
 
     def add(self, result: Result) -> None:
@@ -49,7 +58,11 @@ class Tally:
 
     def failures(self) -> list[tuple[str, str, int]]:
         """Suite, test and rows, the most widespread first."""
-        found = [(suite, test, mask) for suite, masks in self.failing.items() for test, mask in masks.items()]
+        found = [
+            (suite, test, mask)
+            for suite, masks in self.failing.items()
+            for test, mask in masks.items()
+        ]
         return sorted(found, key=lambda failure: (-failure[2].bit_count(), failure))
 
     def named(self, mask: int) -> list[str]:
@@ -61,12 +74,21 @@ class Tally:
         passing = self.passing[suite].get(test, 0)
         if not passing & ~failing:
             return "every row that ran it"
-        shared = {trait: mask & passing for trait, mask in self.traits.items() if mask & failing == failing}
+        shared = {
+            trait: mask & passing
+            for trait, mask in self.traits.items()
+            if mask & failing == failing
+        }
         order = sorted(shared, key=lambda trait: (*_PHRASES, trait[0]).index(trait[0]))
         if alone := [trait for trait in order if not shared[trait]]:
             return "; ".join(f"only on {_phrase(trait)}" for trait in alone[:3])
-        pairs = ((one, other) for one in order for other in order if not shared[one] & shared[other])
-        return next((f"only on {_phrase(one)} with {_phrase(other)}" for one, other in pairs), "nothing found")
+        pairs = (
+            (one, other) for one in order for other in order if not shared[one] & shared[other]
+        )
+        return next(
+            (f"only on {_phrase(one)} with {_phrase(other)}" for one, other in pairs),
+            "nothing found",
+        )
 
     def never_run(self, allowed: Iterable[str]) -> Iterator[tuple[str, str, str]]:
         """Suite, test and reason. Suites often split one set of tests, so a deselected one may have run in another."""
@@ -75,7 +97,9 @@ class Tally:
         for suite in sorted(self.idle.keys() | self.deselected.keys()):
             here = _with_parents(self.ran[suite])
             listed = _with_parents(self.idle[suite], own=False)
-            for test in sorted((self.idle[suite] - here - listed) | (self.deselected[suite] - anywhere)):
+            for test in sorted(
+                (self.idle[suite] - here - listed) | (self.deselected[suite] - anywhere)
+            ):
                 if not excused.match(test):
                     unexplained = "not reached" if test in self.idle[suite] else "deselected"
                     yield suite, test, self.reasons.get((suite, test), unexplained)
@@ -89,5 +113,10 @@ def _with_parents(tests: Iterable[str], *, own: bool = True) -> set[str]:
     """These tests with their files and folders, which a row that skips them whole reports in their place."""
     found = set(tests)
     files = {test.partition("::")[0] for test in found if "::" in test}
-    folders = {path[: slash.start()] for path in files | found if "::" not in path for slash in re.finditer("/", path)}
+    folders = {
+        path[: slash.start()]
+        for path in files | found
+        if "::" not in path
+        for slash in re.finditer("/", path)
+    }
     return files | folders | (found if own else set())

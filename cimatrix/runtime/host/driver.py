@@ -49,14 +49,23 @@ class Answers(NamedTuple):
 def ask_driver(env: Mapping[str, str]) -> Answers:
     seconds = env.get("CIMATRIX_PROBE_TIMEOUT") or _TIMEOUT
     if not re.fullmatch(r"[0-9]{1,5}(\.[0-9]+)?", seconds):
-        raise BadInput(Diagnostic(f"CIMATRIX_PROBE_TIMEOUT is '{seconds}'", help="give a number of seconds"))
+        raise BadInput(
+            Diagnostic(f"CIMATRIX_PROBE_TIMEOUT is '{seconds}'", help="give a number of seconds")
+        )
     argv = [sys.executable, "-I", "-S", str(Path(__file__).with_name("driver_query.py"))]
     child = subprocess.Popen(
-        argv, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, bufsize=0
+        argv,
+        env=env,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        bufsize=0,
     )
     heard, in_time = _listen(child, float(seconds))
     answers = decode(Answers, heard)
-    ending = f"crashed (status {child.returncode})" if in_time else f"did not answer within {seconds} s"
+    ending = (
+        f"crashed (status {child.returncode})" if in_time else f"did not answer within {seconds} s"
+    )
     if "cuda_error" not in heard:
         return answers._replace(cuda_error=f"{answers.call} {ending}", nvml_error="not asked")
     if "nvml_error" not in heard:
@@ -74,7 +83,9 @@ def _listen(child: "subprocess.Popen[bytes]", seconds: float) -> tuple[dict[str,
             for line in child.stdout or ():
                 if re.fullmatch(rb'\{".*\}\s*', line):  # a driver may print lines of its own
                     heard.update(json.loads(line))
-                if "nvml_error" in heard:  # the last answer; the driver then takes a while to let the process go
+                if (
+                    "nvml_error" in heard
+                ):  # the last answer; the driver then takes a while to let the process go
                     done.set()
         done.set()
 

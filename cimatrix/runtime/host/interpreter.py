@@ -42,11 +42,15 @@ class Inspection:
         self.child = None
         if python:
             argv = [python, "-B", str(INJECT / "cimatrix_witness.py")]
-            self.child = subprocess.Popen(argv, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+            self.child = subprocess.Popen(
+                argv, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+            )
 
     def answer(self) -> Interpreter:
         if self.child is None:
-            raise NotTheRow(Diagnostic("there is no python on PATH", help="activate the environment to test"))
+            raise NotTheRow(
+                Diagnostic("there is no python on PATH", help="activate the environment to test")
+            )
         printed, complaint = self.child.communicate()
         try:
             return decode(Interpreter, json.loads(printed.splitlines()[-1]))

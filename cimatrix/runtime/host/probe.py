@@ -66,7 +66,9 @@ def probe(hardware: Hardware, env: Mapping[str, str], *, driver: bool = True) ->
     )
 
 
-def _kernel_driver(hardware: Hardware, answers: Answers, api: Version | None, jetson: bool) -> _KernelDriver:
+def _kernel_driver(
+    hardware: Hardware, answers: Answers, api: Version | None, jetson: bool
+) -> _KernelDriver:
     compat = bool({"compat", "compat_orin"} & set(Path(answers.library).parts))
     version, source = _driver_version(answers.driver, "" if compat else answers.library)
     branch = None

@@ -17,7 +17,9 @@ def compile_selectors(selectors: Iterable[str]) -> re.Pattern[str]:
 
 def _translate(selector: str) -> str:
     def wild(text: str, meanings: dict[str, str]) -> str:
-        return "".join(meanings.get(part) or re.escape(part) for part in re.split(r"(\*\*/|\*\*|\*|\?)", text))
+        return "".join(
+            meanings.get(part) or re.escape(part) for part in re.split(r"(\*\*/|\*\*|\*|\?)", text)
+        )
 
     path, colons, name = re.sub(r"\*{3,}", "**", selector).partition("::")
     path = re.sub(r"^(\./)+|/+$", "", path.replace("\\", "/"))

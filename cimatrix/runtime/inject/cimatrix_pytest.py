@@ -28,7 +28,9 @@ def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) 
     if not plan or {"-h", "--help", "-V", "--version"} & set(args):
         return
     if int(pytest.__version__.split(".")[0]) < 7:
-        raise pytest.UsageError("cimatrix needs pytest 7 or newer to apply a row's skips and report its tests")
+        raise pytest.UsageError(
+            "cimatrix needs pytest 7 or newer to apply a row's skips and report its tests"
+        )
     chosen = os.environ.get("CIMATRIX_SKIPS", "").split(",")
     rules = json.loads(Path(plan).read_bytes())["skips"] if any(chosen) else []
     skips = [cimatrix_skips.ActiveSkip(rule) for rule in rules if rule["name"] in chosen]
@@ -43,7 +45,9 @@ def pytest_collection_finish(session: pytest.Session) -> None:
     """A pytest that one of the tests starts is not the suite, so it does not get the plugin."""
     plugins = os.environ.get("PYTEST_PLUGINS", "")
     if os.environ.get("CIMATRIX_PLAN"):
-        os.environ["PYTEST_PLUGINS"] = ",".join(name for name in plugins.split(",") if name != __name__)
+        os.environ["PYTEST_PLUGINS"] = ",".join(
+            name for name in plugins.split(",") if name != __name__
+        )
         session.config.add_cleanup(lambda: os.environ.update(PYTEST_PLUGINS=plugins))
 
 
@@ -71,8 +75,12 @@ class Recorder:
         self.numbers = {item: number for number, item in enumerate(session.items)}
         record = {
             "tests": [names.get(item) or self.skipper.name(item) for item in session.items],
-            "settled": self.settled + [(name, "deselected", "") for item, name in names.items() if item not in kept],
-            "matched": {skip.name: skip.matched([name for name, _, _ in self.settled]) for skip in self.skipper.skips},
+            "settled": self.settled
+            + [(name, "deselected", "") for item, name in names.items() if item not in kept],
+            "matched": {
+                skip.name: skip.matched([name for name, _, _ in self.settled])
+                for skip in self.skipper.skips
+            },
         }
         # Only now, since a conftest.py can hide the GPU or bring other packages.
         cimatrix_witness.write(self.report, {**record, "tester": cimatrix_witness.python()})
@@ -86,14 +94,20 @@ class Recorder:
         yield
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if not self.numbers or self.outcome == " failed":  # xdist's controller has collected nothing
+        if (
+            not self.numbers or self.outcome == " failed"
+        ):  # xdist's controller has collected nothing
             return
         if report.failed:
             self.outcome = " failed"
         elif hasattr(report, "context"):
             self.subtests.add(report.outcome)
         elif report.when == "call" or report.skipped:
-            self.outcome = ' skipped "every subtest was skipped"' if self.subtests == {"skipped"} else _outcome(report)
+            self.outcome = (
+                ' skipped "every subtest was skipped"'
+                if self.subtests == {"skipped"}
+                else _outcome(report)
+            )
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self) -> None:
@@ -110,4 +124,6 @@ def _outcome(report: pytest.TestReport) -> str:
 
 
 def _reason(report: pytest.TestReport | pytest.CollectReport) -> str:
-    return re.sub("^Skipped: ", "", report.longrepr[2]) if isinstance(report.longrepr, tuple) else ""
+    return (
+        re.sub("^Skipped: ", "", report.longrepr[2]) if isinstance(report.longrepr, tuple) else ""
+    )

@@ -37,7 +37,9 @@ class ActiveSkip:
 
     def takes(self, test: str, item: pytest.Item | None = None) -> bool:
         marked = (
-            [mark.name for mark in item.iter_markers() if mark.name in self.markers] if item and self.markers else []
+            [mark.name for mark in item.iter_markers() if mark.name in self.markers]
+            if item and self.markers
+            else []
         )
         self.marked.update(marked)
         if self.tests and self.pattern.match(test):
@@ -51,7 +53,8 @@ class ActiveSkip:
         return sorted(self.marked) + [
             one
             for one in self.tests
-            if one.startswith(inside) or any(map(cimatrix_paths.compile_selectors([one]).match, self.named))
+            if one.startswith(inside)
+            or any(map(cimatrix_paths.compile_selectors([one]).match, self.named))
         ]
 
 
@@ -94,7 +97,9 @@ class Skipper:
 
     def whole(self, file: Path) -> ActiveSkip | None:
         """The skip that takes this whole file or folder."""
-        return next(iter([skip for skip in self.skips if skip.skips and skip.takes(self.path(file))]), None)
+        return next(
+            iter([skip for skip in self.skips if skip.skips and skip.takes(self.path(file))]), None
+        )
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:
@@ -107,7 +112,9 @@ class Skipper:
                 config.args[index] = file
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_make_collect_report(self, collector: pytest.Collector) -> pytest.CollectReport | None:
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> pytest.CollectReport | None:
         file = collector.path
         if isinstance(collector, pytest.Package) and file.name == "__init__.py":
             return None  # pytest 7 names a whole package after this one file
@@ -120,13 +127,17 @@ class Skipper:
             return None
         skip = self.whole(file)
         return (
-            pytest.CollectReport(collector.nodeid, "skipped", (str(file), 1, f"Skipped: {skip.reason}"), None)
+            pytest.CollectReport(
+                collector.nodeid, "skipped", (str(file), 1, f"Skipped: {skip.reason}"), None
+            )
             if skip
             else None
         )
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, None, None]:
+    def pytest_collection_modifyitems(
+        self, items: list[pytest.Item]
+    ) -> Generator[None, None, None]:
         # Names are taken before other plugins alter node ids, and markers are read after they have added theirs.
         self.names = {item: self.name(item) for item in items}
         yield
@@ -144,7 +155,9 @@ class EmptyConftests:
         sys.meta_path.insert(0, self)
         config.add_cleanup(lambda: sys.meta_path.remove(self))
 
-    def find_spec(self, name: str, path: Sequence[str] | None = None, target: object = None) -> ModuleSpec | None:
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: object = None
+    ) -> ModuleSpec | None:
         real = PathFinder.find_spec(name, path) if name.rpartition(".")[2] == "conftest" else None
         if real and real.origin and self.skipper.whole(Path(real.origin).parent):
             return spec_from_file_location(name, real.origin, loader=_Empty(name, real.origin))

@@ -45,9 +45,13 @@ def packages() -> dict[str, str]:
         for entry in sorted(os.listdir(folder)):
             stem, kind = os.path.splitext(entry)
             if kind in (".dist-info", ".egg-info"):
-                name, *version = re.split(r"-(?=[0-9])", re.sub(r"-py[0-9.]+(-.*)?$", "", stem), maxsplit=1)
+                name, *version = re.split(
+                    r"-(?=[0-9])", re.sub(r"-py[0-9.]+(-.*)?$", "", stem), maxsplit=1
+                )
                 name = re.sub(r"[-_.]+", "-", name).lower()
-                found.setdefault(name, version[0].replace("_", "+") if version else _stated(folder, entry))
+                found.setdefault(
+                    name, version[0].replace("_", "+") if version else _stated(folder, entry)
+                )
     return found
 
 
@@ -62,7 +66,11 @@ def libraries() -> dict[str, str]:
     if not os.path.exists("/proc/self/maps"):
         return {}
     with open("/proc/self/maps", encoding="utf-8", errors="replace") as maps:
-        files = {found[0] for found in map(_LIBRARY.search, (line for line in maps if ".so" in line)) if found}
+        files = {
+            found[0]
+            for found in map(_LIBRARY.search, (line for line in maps if ".so" in line))
+            if found
+        }
     return {file: _origin(file) for file in sorted(files)}
 
 

@@ -10,7 +10,10 @@ _OLDEST = (3, 8)  # an older helper of the suite must not trip over the witness
 
 def _allow_unisolated_builds() -> None:
     """pip refuses --no-build-isolation while PIP_BUILD_CONSTRAINT is set, and such a build has no use for it."""
-    if any(word.startswith("--no-build") for word in sys.argv) or "PIP_NO_BUILD_ISOLATION" in os.environ:
+    if (
+        any(word.startswith("--no-build") for word in sys.argv)
+        or "PIP_NO_BUILD_ISOLATION" in os.environ
+    ):
         os.environ.pop("PIP_BUILD_CONSTRAINT", None)
 
 
@@ -19,7 +22,9 @@ def _report_at_exit(folder: str) -> None:
     real_exit = os._exit
 
     def report() -> None:
-        with contextlib.suppress(OSError):  # a process that may not write there must still end as it meant to
+        with contextlib.suppress(
+            OSError
+        ):  # a process that may not write there must still end as it meant to
             witness.report_exit(folder)
 
     def exit_now(status: int) -> None:
@@ -38,7 +43,9 @@ def _run_the_hidden_one() -> None:
     from importlib.machinery import PathFinder
 
     here = os.path.dirname(__file__)
-    spec = PathFinder.find_spec("sitecustomize", sys.path[sys.path.index(here) + 1 :] if here in sys.path else [])
+    spec = PathFinder.find_spec(
+        "sitecustomize", sys.path[sys.path.index(here) + 1 :] if here in sys.path else []
+    )
     if spec and spec.loader and spec.origin != __file__:
         from importlib.util import module_from_spec
 

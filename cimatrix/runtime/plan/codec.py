@@ -38,7 +38,10 @@ def _encode_row(row: Row) -> Json:
     named = zip(Row._fields, row, _ROW_DEFAULTS.values(), strict=True)
     data: dict[str, Any] = {name: value for name, value, default in named if value != default}
     data["fields"] = row.fields.texts()
-    data["expected"] = {**row.expected.texts(), "free-threaded": flag(row.fields.python.free_threaded)}
+    data["expected"] = {
+        **row.expected.texts(),
+        "free-threaded": flag(row.fields.python.free_threaded),
+    }
     if row.driver:
         data["driver"] = {row.driver.hold: row.driver.value}
     if row.container:
@@ -50,7 +53,9 @@ def plan_of(body: bytes) -> Plan:
     """The checksum has vouched for the body, so its layout can be relied on."""
     settings, _, rows = body.partition(b',\n"rows": [\n')
     lines = rows.removesuffix(b"\n]\n}\n").split(b",\n")
-    return decode(Plan, json.loads(b"{" + settings + b"}"))._replace(rows=StoredRows(lines, _decode_rows))
+    return decode(Plan, json.loads(b"{" + settings + b"}"))._replace(
+        rows=StoredRows(lines, _decode_rows)
+    )
 
 
 def _decode_rows(lines: list[bytes]) -> list[Row]:

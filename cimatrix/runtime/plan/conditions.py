@@ -15,7 +15,17 @@ Wanted = list[str] | dict[str, str]
 Condition = list[dict[str, Wanted]]
 
 DRIVER_FACTS = ("driver-branch", "driver-cuda", "ptx-jit")
-KEYS = (*FIELDS, "name", "optional", *DRIVER_FACTS, "cc", "jetson", "nvml", "free-threaded", "packages")
+KEYS = (
+    *FIELDS,
+    "name",
+    "optional",
+    *DRIVER_FACTS,
+    "cc",
+    "jetson",
+    "nvml",
+    "free-threaded",
+    "packages",
+)
 FLAGS = ("compat", "optional", "ptx-jit", "jetson", "nvml", "free-threaded")
 ARCHES = {"amd64": "amd64", "x86_64": "amd64", "x64": "amd64", "arm64": "arm64", "aarch64": "arm64"}
 EXACTLY = "==="  # before a value that is to be taken letter for letter
@@ -81,7 +91,9 @@ def holds(condition: Condition, facts: Facts) -> bool | None:
 
 
 def keys_of(*conditions: Condition) -> list[str]:
-    return list(dict.fromkeys(key for condition in conditions for mapping in condition for key in mapping))
+    return list(
+        dict.fromkeys(key for condition in conditions for mapping in condition for key in mapping)
+    )
 
 
 @cache
@@ -98,18 +110,27 @@ def _matches_one(names: tuple[str, ...], wanted: str) -> bool:
 
 def _meets(names: tuple[str, ...], op: str, value: str) -> bool:
     if op in _ORDER:
-        return any(numbers(name) and _ORDER[op](at_precision(name, value), numbers(value)) for name in names)
+        return any(
+            numbers(name) and _ORDER[op](at_precision(name, value), numbers(value))
+            for name in names
+        )
     equal = any(_equal(name, value) for name in names)
     return not equal if op == "!=" else equal
 
 
 def _equal(name: str, value: str) -> bool:
     # `3.14t` is not numeric, which keeps the two builds of a Python apart.
-    return agrees(name, value) if NUMERIC.fullmatch(name) and NUMERIC.fullmatch(value) else name == value
+    return (
+        agrees(name, value)
+        if NUMERIC.fullmatch(name) and NUMERIC.fullmatch(value)
+        else name == value
+    )
 
 
 def _installed(wanted: Mapping[str, str], installed: Mapping[str, str]) -> bool:
-    return all(name in installed and satisfies(installed[name], spec) for name, spec in wanted.items())
+    return all(
+        name in installed and satisfies(installed[name], spec) for name, spec in wanted.items()
+    )
 
 
 @cache

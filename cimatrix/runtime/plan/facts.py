@@ -54,7 +54,9 @@ class Facts(NamedTuple):
         return self._replace(keys={**self.keys, key: fact})
 
 
-def facts_of(fields: Mapping[str, Fact], host: HostFacts, name: str = "", optional: bool = False) -> Facts:
+def facts_of(
+    fields: Mapping[str, Fact], host: HostFacts, name: str = "", optional: bool = False
+) -> Facts:
     keys = {**fields, **host.texts()}
     keys["free-threaded"] = flag(str(fields["python"]).endswith("t"))
     if name:

@@ -64,10 +64,16 @@ class Hardware(NamedTuple):
         return max(fitting, key=len, default=None)
 
     def jetpack_of(self, l4t: Version) -> Version | None:
-        return next((jetpack for release, jetpack in self.l4t.items() if agrees(l4t, release)), None)
+        return next(
+            (jetpack for release, jetpack in self.l4t.items() if agrees(l4t, release)), None
+        )
 
 
 def word_runs(text: str) -> set[str]:
     """Every run of neighbouring words, joined: `rtxpro6000` is one of `NVIDIA RTX PRO 6000`."""
     words = re.findall("[a-z0-9]+", text.lower())[:20]
-    return {"".join(words[start:end]) for start in range(len(words)) for end in range(start + 1, len(words) + 1)}
+    return {
+        "".join(words[start:end])
+        for start in range(len(words))
+        for end in range(start + 1, len(words) + 1)
+    }

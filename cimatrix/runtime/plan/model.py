@@ -112,7 +112,9 @@ class Plan(NamedTuple):
             self.refuse_unknown_tier(name)
             return name
         if len(self.tiers) > 1:
-            raise BadInput(Diagnostic("there are several tiers", help=f"name one of: {some(self.tiers, 20)}"))
+            raise BadInput(
+                Diagnostic("there are several tiers", help=f"name one of: {some(self.tiers, 20)}")
+            )
         return self.tiers[0]
 
     def row(self, part: str) -> Row:
@@ -124,8 +126,16 @@ class Plan(NamedTuple):
             return found[0]
         if found:
             ids = some((row.id for row in found), 8)
-            raise BadInput(Diagnostic(f"'{part}' is part of {len(found)} rows", None, ids, "give more of the id"))
-        raise BadInput(Diagnostic(f"no row's id holds '{part}'", help=suggest(part, (row.id for row in self.rows))))
+            raise BadInput(
+                Diagnostic(
+                    f"'{part}' is part of {len(found)} rows", None, ids, "give more of the id"
+                )
+            )
+        raise BadInput(
+            Diagnostic(
+                f"no row's id holds '{part}'", help=suggest(part, (row.id for row in self.rows))
+            )
+        )
 
     def left_out(self, without: Iterable[str]) -> list[str]:
         """The rules that `--without` names."""
@@ -133,14 +143,22 @@ class Plan(NamedTuple):
         asked = [name for item in without for name in item.replace(",", " ").split()]
         unknown = [name for name in asked if name not in (*names, "all")]
         if unknown:
-            raise BadInput(Diagnostic(f"no rule is named '{unknown[0]}'", help=suggest(unknown[0], [*names, "all"])))
+            raise BadInput(
+                Diagnostic(
+                    f"no rule is named '{unknown[0]}'", help=suggest(unknown[0], [*names, "all"])
+                )
+            )
         return [name for name in names if name in asked or "all" in asked]
 
     def refuse_near_misses(self, text: str) -> None:
         found = near_misses(text, [*BUILT_IN, *self.custom, *self.rows[0].vars])
         if found:
             typo, close = found[0]
-            raise BadInput(Diagnostic(f"unknown placeholder {{{typo}}} in {text}", help=f"did you mean {{{close}}}?"))
+            raise BadInput(
+                Diagnostic(
+                    f"unknown placeholder {{{typo}}} in {text}", help=f"did you mean {{{close}}}?"
+                )
+            )
 
     def filled(self, texts: Mapping[str, str], facts: Facts, row: Row | None) -> dict[str, str]:
         if not texts:

@@ -12,15 +12,25 @@ Pins = list[tuple[str, str]]
 BANNED = "<0"
 
 
-def combine(toolkit: Mapping[str, str], packages: Mapping[str, str], hotfixes: Iterable[Rule]) -> Pins:
+def combine(
+    toolkit: Mapping[str, str], packages: Mapping[str, str], hotfixes: Iterable[Rule]
+) -> Pins:
     fixes = [pin for rule in hotfixes for pin in rule.constraints]
     own = {name: _exactly(version) for name, version in packages.items()}
-    replaced = {name for name, _ in fixes} - own.keys()  # never a package that the row is named after
-    return [(name, spec) for name, spec in {**toolkit, **own}.items() if name not in replaced] + fixes
+    replaced = {
+        name for name, _ in fixes
+    } - own.keys()  # never a package that the row is named after
+    return [
+        (name, spec) for name, spec in {**toolkit, **own}.items() if name not in replaced
+    ] + fixes
 
 
 def _exactly(version: str) -> str:
-    return f"=={version}.*" if NUMERIC.fullmatch(version) and len(numbers(version)) < 3 else f"=={version}"
+    return (
+        f"=={version}.*"
+        if NUMERIC.fullmatch(version) and len(numbers(version)) < 3
+        else f"=={version}"
+    )
 
 
 def custom_packages(custom: Mapping[str, str], fields: Fields) -> dict[str, str]:
@@ -29,7 +39,9 @@ def custom_packages(custom: Mapping[str, str], fields: Fields) -> dict[str, str]
 
 
 def pins_of(plan: Plan, row: Row, without: Iterable[str] = ()) -> Pins:
-    hotfixes = (rule for rule in plan.hotfixes if rule.name in row.hotfixes and rule.name not in without)
+    hotfixes = (
+        rule for rule in plan.hotfixes if rule.name in row.hotfixes and rule.name not in without
+    )
     return combine(plan.pins.get(row.pins, {}), custom_packages(plan.custom, row.fields), hotfixes)
 
 
@@ -38,4 +50,8 @@ def as_lines(pins: Pins) -> list[str]:
 
 
 def broken(pins: Pins, installed: Mapping[str, str]) -> Pins:
-    return [(name, spec) for name, spec in pins if name in installed and not satisfies(installed[name], spec)]
+    return [
+        (name, spec)
+        for name, spec in pins
+        if name in installed and not satisfies(installed[name], spec)
+    ]

@@ -9,7 +9,11 @@ from .facts import Facts
 from .fields import FIELDS, NONE
 from .versions import major, minor
 
-DERIVED = {"driver_branch": "driver-branch", "ctk_major": "ctk", "ctk_minor": "ctk"}  # each from this fact
+DERIVED = {
+    "driver_branch": "driver-branch",
+    "ctk_major": "ctk",
+    "ctk_minor": "ctk",
+}  # each from this fact
 BUILT_IN = (*FIELDS, "name", *DERIVED)
 
 # A GitHub expression, an escaped name, or a name that does not follow a `$`.
@@ -42,6 +46,8 @@ def near_misses(text: str, known: list[str]) -> list[tuple[str, str]]:
     """Each name that is probably a mistyped placeholder, with the one it resembles."""
     found = []
     for name in names_in(text):
-        if name not in known and (close := near_miss(name, known, 0.66 if len(name) == 3 else 0.75)):
+        if name not in known and (
+            close := near_miss(name, known, 0.66 if len(name) == 3 else 0.75)
+        ):
             found.append((name, close))
     return found

@@ -19,7 +19,9 @@ def decide(plan: Plan, row: Row | None, facts: Facts, without: list[str]) -> Dec
     def applies(rule: Rule) -> bool:
         if rule.name in without:
             return False
-        if row and rule.constraints:  # they were written into a file at render time, so the plan decides
+        if (
+            row and rule.constraints
+        ):  # they were written into a file at render time, so the plan decides
             return rule.name in row.hotfixes
         return bool(rule.applies(facts))
 
@@ -30,7 +32,9 @@ def decide(plan: Plan, row: Row | None, facts: Facts, without: list[str]) -> Dec
     return Decision(list(filter(applies, plan.skips)), hotfixes)
 
 
-def explain(plan: Plan, decision: Decision, facts: Facts, without: list[str], *, undecided: bool = True) -> list[str]:
+def explain(
+    plan: Plan, decision: Decision, facts: Facts, without: list[str], *, undecided: bool = True
+) -> list[str]:
     lines = []
     for rule in plan.rules:
         name = f"{rule.kind} {rule.name}"
@@ -44,11 +48,16 @@ def explain(plan: Plan, decision: Decision, facts: Facts, without: list[str], *,
     return lines
 
 
-def clashes(plan: Plan, row: Row | None, facts: Facts, hotfixes: list[Rule]) -> Iterator[tuple[Rule, Diagnostic]]:
+def clashes(
+    plan: Plan, row: Row | None, facts: Facts, hotfixes: list[Rule]
+) -> Iterator[tuple[Rule, Diagnostic]]:
     """Each hot-fix that sets a variable which an earlier one set differently."""
     for first, second in combinations([rule for rule in hotfixes if rule.env], 2):
         for name in sorted(first.env.keys() & second.env.keys()):
-            if plan.filled(first.env, facts, row)[name] != plan.filled(second.env, facts, row)[name]:
+            if (
+                plan.filled(first.env, facts, row)[name]
+                != plan.filled(second.env, facts, row)[name]
+            ):
                 message = f"hot-fixes '{first.name}' and '{second.name}' set {name} differently"
                 way_out = "narrow one with `unless`, or use `append`"
                 yield second, Diagnostic(message, help=way_out, code="hotfix-conflict")

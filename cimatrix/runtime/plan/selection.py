@@ -22,7 +22,9 @@ HOSTED = re.compile(r"(ubuntu-(latest|slim|\d\d\.\d\d)|windows-(latest|20\d\d|11
 def select(plan: Plan, tier: str | None, where: list[str]) -> list[Row]:
     rows = filtered(plan, plan.tier(tier), where)
     if not rows:
-        raise BadInput(Diagnostic(f"no row matches {' '.join(where)}", help="`cimatrix show` lists the rows"))
+        raise BadInput(
+            Diagnostic(f"no row matches {' '.join(where)}", help="`cimatrix show` lists the rows")
+        )
     return rows
 
 
@@ -30,7 +32,9 @@ def to_start(plan: Plan, tier: str, where: list[str], forks: Forks | None) -> li
     rows = select(plan, tier, where)
     if sum(bool(rule.env) for rule in plan.hotfixes) > 1:
         for row in rows:
-            decide(plan, row, row.facts(), [])  # hot-fixes that clash should stop the run here, on a CPU
+            decide(
+                plan, row, row.facts(), []
+            )  # hot-fixes that clash should stop the run here, on a CPU
     if held := held_back(plan, rows, forks):
         tell(f"a fork's pull request does not start {count(len(held), 'self-hosted row')}")
     return [row for row in rows if row.id not in held]
@@ -46,7 +50,9 @@ def filtered(plan: Plan, rows: list[Row], where: list[str]) -> list[Row]:
 def matches(plan: Plan, where: Iterable[str]) -> Callable[[Facts], bool]:
     """Every filter must hold, but plain values of one key are alternatives."""
     known = shown_by_rows(plan) | plan.declared
-    words = Vocabulary(plan.hardware, known, {axis: known[axis] for axis in plan.custom}, known["driver"])
+    words = Vocabulary(
+        plan.hardware, known, {axis: known[axis] for axis in plan.custom}, known["driver"]
+    )
     groups: dict[tuple[str, str], list[str]] = {}
     for item in where:
         key, wanted = _read_filter(words, item)
@@ -58,11 +64,19 @@ def matches(plan: Plan, where: Iterable[str]) -> Callable[[Facts], bool]:
 def shown_by_rows(plan: Plan) -> dict[str, list[str]]:
     """The oldest and newest toolkit and Python, the fleet's names for drivers, and each custom axis's values."""
     held = {row.fields for row in plan.rows}
-    chosen = [fields.texts() for fields in held if not fields.jetpack]  # a Jetson's come with its JetPack
-    shown = {field: extremes(sorted(texts[field] for texts in chosen)) for field in ("ctk", "python")}
-    shown["driver"] = sorted({fields.driver for fields in held if fields.driver[:1].isalpha()} - set(DRIVER_NAMES))
+    chosen = [
+        fields.texts() for fields in held if not fields.jetpack
+    ]  # a Jetson's come with its JetPack
+    shown = {
+        field: extremes(sorted(texts[field] for texts in chosen)) for field in ("ctk", "python")
+    }
+    shown["driver"] = sorted(
+        {fields.driver for fields in held if fields.driver[:1].isalpha()} - set(DRIVER_NAMES)
+    )
     for axis in plan.custom:
-        shown[axis] = sorted({value for fields in held for name, value in fields.custom if name == axis})
+        shown[axis] = sorted(
+            {value for fields in held for name, value in fields.custom if name == axis}
+        )
     return shown
 
 
@@ -75,7 +89,11 @@ def _holds(key: str, values: list[str], facts: Facts) -> bool:
 def _read_filter(words: Vocabulary, item: str) -> tuple[str, str]:
     found = re.fullmatch(r"([\w-]+)(?:=|(?=[<>!]))(.+)", item, re.DOTALL)
     if not found:
-        raise BadInput(Diagnostic(f"'{item}' is not a filter", help="write KEY=VALUE, such as gpu=l4 or 'ctk=>=13'"))
+        raise BadInput(
+            Diagnostic(
+                f"'{item}' is not a filter", help="write KEY=VALUE, such as gpu=l4 or 'ctk=>=13'"
+            )
+        )
     key, raw = found.groups()
     keys = [name for name in ("id", *conditions.KEYS, *words.custom) if name != "packages"]
     if key not in keys:
@@ -85,7 +103,9 @@ def _read_filter(words: Vocabulary, item: str) -> tuple[str, str]:
     try:
         return key, raw.lower() if key == "id" else words.wanted(key, raw)
     except BadValue as error:
-        raise BadInput(Diagnostic(f"in the filter '{item}': {error.message}", help=error.help)) from None
+        raise BadInput(
+            Diagnostic(f"in the filter '{item}': {error.message}", help=error.help)
+        ) from None
 
 
 def held_back(plan: Plan, rows: list[Row], forks: Forks | None) -> set[str]:
@@ -100,8 +120,12 @@ def _from_fork() -> bool:
     event = json.loads(Path(path).read_bytes()) if path else {}
     if not _found(event, "pull_request"):
         return False
-    head = _found(event, "pull_request", "head", "repo", "full_name")  # none, once the fork is deleted
-    base = _found(event, "pull_request", "base", "repo", "full_name") or _found(event, "repository", "full_name")
+    head = _found(
+        event, "pull_request", "head", "repo", "full_name"
+    )  # none, once the fork is deleted
+    base = _found(event, "pull_request", "base", "repo", "full_name") or _found(
+        event, "repository", "full_name"
+    )
     return head != (base or os.environ.get("GITHUB_REPOSITORY"))
 
 

@@ -46,7 +46,9 @@ def digest_of_inputs(files: Iterable[Path]) -> str:
 def root_of(matrix: Path) -> Path:
     """The repository's root, or the file's own folder outside a repository."""
     folder = matrix.absolute().parent.resolve()
-    return next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), folder)
+    return next(
+        (parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), folder
+    )
 
 
 def dump(plan: Plan) -> str:

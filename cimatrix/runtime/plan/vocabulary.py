@@ -67,7 +67,10 @@ class Vocabulary:
         if key in ("ctk", "python") and value in EXTREMES:
             value = self.extreme(key, value)
         if key in ("cc", "driver-cuda") and numbers(value) >= (30,):
-            raise BadValue(f"`{key}` is written with a dot, not as {value}", "write 9.0 for sm_90, and 12.4 for 12040")
+            raise BadValue(
+                f"`{key}` is written with a dot, not as {value}",
+                "write 9.0 for sm_90, and 12.4 for 12040",
+            )
         if not (NUMERIC.fullmatch(value) and key in (*_NUMBERS, *self.custom)):
             value = self._word(key, op, raw, value)
         if key == "driver-branch":  # 537.13 and 537 are branch 535
@@ -81,7 +84,10 @@ class Vocabulary:
                 way_out = "`driver-branch` compares numbers"
             raise BadValue(f"`{key}` cannot be compared with '{op}{raw}'", way_out)
         if key in _MEASURED_NUMBERS:
-            raise BadValue(f"`{key}` takes a version, not '{raw}'", 'write it as 12.4, "<12.4" or ">=12.0,<12.4"')
+            raise BadValue(
+                f"`{key}` takes a version, not '{raw}'",
+                'write it as 12.4, "<12.4" or ">=12.0,<12.4"',
+            )
         if key in FLAGS:
             return one_of(f"{key} value", value, ("true", "false"))
         return value if key == "name" else self.value(key, value)
@@ -89,7 +95,9 @@ class Vocabulary:
     def value(self, field: str, raw: str) -> str:
         if field in self.custom:
             if raw not in self.custom[field]:
-                raise BadValue(f"'{raw}' is not a declared value of {field}", suggest(raw, self.custom[field]))
+                raise BadValue(
+                    f"'{raw}' is not a declared value of {field}", suggest(raw, self.custom[field])
+                )
             return raw
         value = spelling(field, raw)
         if field in ("ctk", "python") and value in EXTREMES:
@@ -118,7 +126,9 @@ class Vocabulary:
         models = self.hardware.gpus
         if value in (ANY, NONE) or value in models:
             return value
-        shorter = [name for name in models if re.fullmatch(f"{name}([0-9]{{2,3}}gb?|sxm.*|pcie.*)", value)]
+        shorter = [
+            name for name in models if re.fullmatch(f"{name}([0-9]{{2,3}}gb?|sxm.*|pcie.*)", value)
+        ]
         if shorter:
             way_out = f"did you mean '{max(shorter, key=len)}'? A row does not name the memory or the form"
             raise BadValue(f"unknown gpu '{value}'", way_out)
@@ -127,7 +137,9 @@ class Vocabulary:
 
     def gpus(self, value: str) -> str:
         if not re.fullmatch("[1-9][0-9]{0,2}", value):
-            raise BadValue(f"'{value}' is not a number of GPUs", "write 1 or more; a CPU row has `gpu: none`")
+            raise BadValue(
+                f"'{value}' is not a number of GPUs", "write 1 or more; a CPU row has `gpu: none`"
+            )
         return value
 
     def python(self, value: str) -> str:
@@ -137,7 +149,9 @@ class Vocabulary:
         if value.endswith("t") and numbers(value) < (3, 13):
             raise BadValue(untestable, "free-threaded builds start with 3.13t")
         if numbers(value) < (3, 8):
-            raise BadValue(untestable, "did you mean 3.10?" if value == "3.1" else "use 3.8 or newer")
+            raise BadValue(
+                untestable, "did you mean 3.10?" if value == "3.1" else "use 3.8 or newer"
+            )
         return value
 
     def ctk(self, value: str) -> str:
@@ -158,10 +172,15 @@ class Vocabulary:
 
     def driver_number(self, value: str) -> str:
         if not re.fullmatch(r"[0-9]{3,4}(\.[0-9]{1,3}){0,2}", value):
-            raise BadValue(f"'{value}' is not a driver", "write a branch such as 580, or a version such as 580.65.06")
+            raise BadValue(
+                f"'{value}' is not a driver",
+                "write a branch such as 580, or a version such as 580.65.06",
+            )
         branch = self.branch(value)
         if branch is None or branch not in self.hardware.branches:
-            nearest = min(self.hardware.branches, key=lambda known: abs(known.major - numbers(value)[0]))
+            nearest = min(
+                self.hardware.branches, key=lambda known: abs(known.major - numbers(value)[0])
+            )
             addition = f"catalog: {{drivers: {{{branch or value}: {{cuda: ITS_API_VERSION}}}}}}"
             way_out = f"the nearest is {nearest}; for a new one, run `cimatrix update` or add:\n{addition}"
             raise BadValue(f"driver {value} is of no known branch", way_out)

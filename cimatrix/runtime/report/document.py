@@ -54,7 +54,8 @@ def as_markdown(blocks: Iterable[Block]) -> str:
 @cache
 def _escape(text: str) -> str:
     return _MARKUP.sub(
-        lambda found: {"<": "&lt;", ">": "&gt;", "&": "&amp;"}.get(found[0], "\\" + found[0]), one_line(text)
+        lambda found: {"<": "&lt;", ">": "&gt;", "&": "&amp;"}.get(found[0], "\\" + found[0]),
+        one_line(text),
     )
 
 
@@ -65,4 +66,8 @@ def _markdown(block: Block) -> str:
     if isinstance(block, Code):
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
         return f"{fence}\n{printable(block.text)}\n{fence}"
-    return f"{'#' * block.level} {_escape(block.text)}" if isinstance(block, Heading) else _escape(block)
+    return (
+        f"{'#' * block.level} {_escape(block.text)}"
+        if isinstance(block, Heading)
+        else _escape(block)
+    )

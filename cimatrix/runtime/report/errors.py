@@ -91,7 +91,9 @@ def suggest(word: str, names: Iterable[str]) -> str:
 
 def some(items: Iterable[str], most: int = 5) -> str:
     listed = list(items)
-    return ", ".join(listed[:most]) + (f" and {len(listed) - most} more" if len(listed) > most else "")
+    return ", ".join(listed[:most]) + (
+        f" and {len(listed) - most} more" if len(listed) > most else ""
+    )
 
 
 def count(number: int, noun: str) -> str:

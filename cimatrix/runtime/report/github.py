@@ -20,9 +20,13 @@ def _annotation(diagnostic: Diagnostic) -> str:
     place = diagnostic.place
     properties = {"file": place.file, "line": place.line, "col": place.column} if place else {}
     properties["title"] = diagnostic.code or "cimatrix"
-    listed = ",".join(f"{key}={_escaped(str(value), ':,')}" for key, value in properties.items() if value)
+    listed = ",".join(
+        f"{key}={_escaped(str(value), ':,')}" for key, value in properties.items() if value
+    )
     level = "notice" if diagnostic.severity is Severity.NOTE else diagnostic.severity.value
-    return f"::{level} {listed}::" + _escaped("\n".join([diagnostic.message, *diagnostic.explanation()]))
+    return f"::{level} {listed}::" + _escaped(
+        "\n".join([diagnostic.message, *diagnostic.explanation()])
+    )
 
 
 def _escaped(text: str, also: str = "") -> str:
@@ -52,6 +56,8 @@ def _append(variable: str, text: str) -> None:
 def _assignments(values: Mapping[str, str]) -> str:
     end = f"cimatrix-{os.urandom(16).hex()}"
     return "".join(
-        f"{name}<<{end}\n{value}\n{end}\n" if "\n" in value or "\r" in value else f"{name}={value}\n"
+        f"{name}<<{end}\n{value}\n{end}\n"
+        if "\n" in value or "\r" in value
+        else f"{name}={value}\n"
         for name, value in values.items()
     )

@@ -54,7 +54,9 @@ class Job(NamedTuple):
 
     def own_variables(self, command: Command | None = None) -> dict[str, str]:
         own = command.env if command else {}
-        return variables.for_row(self.stored, self.row, self.facts, self.decision(), self.constraints, self.base, own)
+        return variables.for_row(
+            self.stored, self.row, self.facts, self.decision(), self.constraints, self.base, own
+        )
 
     def env(self, command: Command | None = None) -> dict[str, str]:
         return {**self.base, **self.own_variables(command)}

@@ -37,8 +37,14 @@ def _files(env: Mapping[str, str]) -> list[Path]:
         system = [Path(env.get("PROGRAMDATA", ""), "pip", "pip.ini")]
         user = [home / "pip" / "pip.ini", Path(env.get("APPDATA", ""), "pip", "pip.ini")]
     else:
-        system = [Path(folder, "pip", "pip.conf") for folder in (env.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(":")]
+        system = [
+            Path(folder, "pip", "pip.conf")
+            for folder in (env.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(":")
+        ]
         system.append(Path("/etc/pip.conf"))
-        user = [home / ".pip" / "pip.conf", Path(env.get("XDG_CONFIG_HOME") or home / ".config", "pip", "pip.conf")]
+        user = [
+            home / ".pip" / "pip.conf",
+            Path(env.get("XDG_CONFIG_HOME") or home / ".config", "pip", "pip.conf"),
+        ]
     site = [Path(env["VIRTUAL_ENV"], system[0].name)] if env.get("VIRTUAL_ENV") else []
     return system + ([*site, Path(chosen)] if os.path.isfile(chosen) else user + site)

@@ -17,7 +17,11 @@ _GRACE = 3  # seconds between asking a command to stop and making it
 def run(argv: Sequence[str], env: Mapping[str, str], cwd: Path | None = None) -> int:
     program = shutil.which(argv[0], path=env.get("PATH"))
     if program is None:
-        raise BadInput(Diagnostic(f"command not found: {argv[0]}", help="install it, or put its folder on PATH"))
+        raise BadInput(
+            Diagnostic(
+                f"command not found: {argv[0]}", help="install it, or put its folder on PATH"
+            )
+        )
     child = None
     try:
         with _interrupts_deferred():
@@ -33,7 +37,9 @@ def run(argv: Sequence[str], env: Mapping[str, str], cwd: Path | None = None) ->
 @contextlib.contextmanager
 def _interrupts_deferred() -> Iterator[None]:
     """An interrupt inside Popen would leave a command running whose id nobody has."""
-    numbers = [one for one in signal.valid_signals() if signal.getsignal(one) is signal.default_int_handler]
+    numbers = [
+        one for one in signal.valid_signals() if signal.getsignal(one) is signal.default_int_handler
+    ]
     caught: list[int] = []
     for number in numbers:
         signal.signal(number, lambda arrived, _: caught.append(arrived))
@@ -48,7 +54,9 @@ def _interrupts_deferred() -> Iterator[None]:
 
 def _end(child: "subprocess.Popen[bytes]") -> None:
     if sys.platform == "win32":
-        subprocess.run(["taskkill", "/T", "/F", "/PID", str(child.pid)], capture_output=True, check=False)
+        subprocess.run(
+            ["taskkill", "/T", "/F", "/PID", str(child.pid)], capture_output=True, check=False
+        )
         return
     try:
         with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired):

@@ -28,7 +28,9 @@ def result_of(job: Job, *, finished: bool) -> Result:
         packages=_cuda_packages(job),
         libraries={file: origin for reports in seen for file, origin in reports.libraries.items()},
         skips={
-            rule.name: sorted({selector for reports in seen for selector in reports.matched(rule.name)})
+            rule.name: sorted(
+                {selector for reports in seen for selector in reports.matched(rule.name)}
+            )
             for rule in decision.skips
         },
         hotfixes=[rule.name for rule in decision.hotfixes],
@@ -53,7 +55,11 @@ def _last_name(fact: Fact) -> str:
 def _cuda_packages(job: Job) -> dict[str, str]:
     pinned = {name for name, _ in job.pins}
     packages = job.facts.packages or {}
-    return {name: packages[name] for name in packages if name in pinned or "cuda" in name or "nvidia" in name}
+    return {
+        name: packages[name]
+        for name in packages
+        if name in pinned or "cuda" in name or "nvidia" in name
+    }
 
 
 def ran_on(job: Job) -> RanOn:
@@ -64,13 +70,19 @@ def ran_on(job: Job) -> RanOn:
     if host and job.row.fields.needs_headers:
         found = found._replace(headers=host.headers or "none")
     if job.interpreter:
-        found = found._replace(python=job.interpreter.version, wheels=job.interpreter.wheels_minor or "")
+        found = found._replace(
+            python=job.interpreter.version, wheels=job.interpreter.wheels_minor or ""
+        )
     return found
 
 
 def _driver(host: Host) -> str:
     if not host.driver_cuda:
         return "none"
-    name = f"JetPack {host.jetpack}" if host.jetpack else host.driver or f"R{host.driver_branch or '?'}"
+    name = (
+        f"JetPack {host.jetpack}"
+        if host.jetpack
+        else host.driver or f"R{host.driver_branch or '?'}"
+    )
     compat = ", compat" if host.compat else ""
     return f"{name} (API {host.driver_cuda}{compat})"

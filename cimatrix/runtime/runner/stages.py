@@ -59,11 +59,15 @@ def install(job: Job) -> Job:
     for command in job.plan.install:
         applies = command.applies(job.facts)
         if applies is None:  # it asks about the packages
-            applies = command.applies(job.facts._replace(packages=inspect(job.python, job.env()).packages))
+            applies = command.applies(
+                job.facts._replace(packages=inspect(job.python, job.env()).packages)
+            )
         if applies and (status := _shell(job, "install", command)):
             message = f"the install failed with status {status}"
             raise Failure(Diagnostic(message, None, command.run, "see its output above"))
-    return job._replace(base={**job.base, "UV_NO_SYNC": "1"})  # or `uv run` in a suite would undo the install
+    return job._replace(
+        base={**job.base, "UV_NO_SYNC": "1"}
+    )  # or `uv run` in a suite would undo the install
 
 
 def check_environment(job: Job) -> Job:
@@ -95,7 +99,9 @@ def _check_headers(job: Job) -> Job:
     if not (job.host and job.row.fields.needs_headers):
         return job
     headers = find_headers(job.env())
-    host = job.host._replace(headers=headers.version, sources=job.host.sources._replace(headers=headers.file))
+    host = job.host._replace(
+        headers=headers.version, sources=job.host.sources._replace(headers=headers.file)
+    )
     return job._replace(host=host).refused_for(header_differences(job.row.fields, host))
 
 
@@ -113,7 +119,9 @@ def _failed_commands(job: Job) -> Iterator[Diagnostic]:
         return
     for command in job.plan.verify:
         if command.applies(job.facts) and (status := _shell(job, "verify", command)):
-            yield difference(f"`{command.run.strip()}`", "success", f"status {status}", "see its output above")
+            yield difference(
+                f"`{command.run.strip()}`", "success", f"status {status}", "see its output above"
+            )
 
 
 def _announce(job: Job, *, final: bool) -> Job:

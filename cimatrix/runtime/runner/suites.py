@@ -17,7 +17,11 @@ from . import processes
 from .job import Job, SuiteRun
 
 _THE_COMMAND = Command("", "command")  # what follows `--` is a suite of this name
-_FAULTS = {Outcome.CRASHED: "crashed the interpreter", Outcome.FAILED: "failed", Outcome.NOT_RUN: "did not get to run"}
+_FAULTS = {
+    Outcome.CRASHED: "crashed the interpreter",
+    Outcome.FAILED: "failed",
+    Outcome.NOT_RUN: "did not get to run",
+}
 
 
 def test(job: Job) -> Job:
@@ -32,11 +36,17 @@ def test(job: Job) -> Job:
 def check_suites(job: Job) -> Job:
     if job.host:
         seen = {name: run.reports for name, run in job.suites.items()}
-        job = job.refused_for(suite_differences(Evidence(job.plan, job.row, job.pins, job.host, seen)))
+        job = job.refused_for(
+            suite_differences(Evidence(job.plan, job.row, job.pins, job.host, seen))
+        )
         if job.failure:
             return job
         job = job._replace(verified=True)
-    red = [Diagnostic(f"suite {name}: {run.suite.problem}") for name, run in job.suites.items() if run.suite.problem]
+    red = [
+        Diagnostic(f"suite {name}: {run.suite.problem}")
+        for name, run in job.suites.items()
+        if run.suite.problem
+    ]
     return job._replace(failure=Failure(*red)) if red else job
 
 
@@ -45,7 +55,11 @@ def _chosen(job: Job) -> list[Command]:
         return [_THE_COMMAND]
     suites = [suite for suite in job.plan.suites if suite.applies(job.facts)]
     if job.row.fields.has_gpu and not suites:
-        raise Failure(Diagnostic("this GPU row has no suite, so it would prove nothing", help="add one under `test`"))
+        raise Failure(
+            Diagnostic(
+                "this GPU row has no suite, so it would prove nothing", help="add one under `test`"
+            )
+        )
     return suites
 
 
@@ -60,7 +74,9 @@ def _run(job: Job, command: Command) -> SuiteRun:
         status = processes.run(processes.bash(command.run), env, job.stored.root)
     seen = reports.read(folder)._replace(hidden=hides_gpus(env))
     tests = seen.by_outcome()
-    reasons = {test: seen.reasons[test] for test in tests.get(Outcome.SKIPPED, []) if test in seen.reasons}
+    reasons = {
+        test: seen.reasons[test] for test in tests.get(Outcome.SKIPPED, []) if test in seen.reasons
+    }
     seconds = round(time.monotonic() - start, 3)
     return SuiteRun(Suite(_problem(status, tests, seen.pytest), seconds, tests, reasons), seen)
 

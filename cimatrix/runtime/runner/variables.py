@@ -14,14 +14,21 @@ from ..plan.rules import Decision, decide
 from ..plan.store import PLAN_FILE, Stored, normalised, stale
 from . import pipconfig
 
-CONSTRAINT_VARIABLES = ("PIP_CONSTRAINT", "PIP_BUILD_CONSTRAINT", "UV_CONSTRAINT", "UV_BUILD_CONSTRAINT")
+CONSTRAINT_VARIABLES = (
+    "PIP_CONSTRAINT",
+    "PIP_BUILD_CONSTRAINT",
+    "UV_CONSTRAINT",
+    "UV_BUILD_CONSTRAINT",
+)
 
 
 def variable_of(field: str) -> str:
     return f"CIMATRIX_{field.upper().replace('-', '_')}"
 
 
-def constraints_file(stored: Stored, row: Row, without: list[str], scratch: Path | None) -> Path | None:
+def constraints_file(
+    stored: Stored, row: Row, without: list[str], scratch: Path | None
+) -> Path | None:
     """The row's rendered file, or a temporary one where `without` changes its pins."""
     lines = as_lines(pins_of(stored.plan, row, without))
     rendered = stored.root / row.constraints
@@ -33,7 +40,11 @@ def constraints_file(stored: Stored, row: Row, without: list[str], scratch: Path
         file = Path(tempfile.mkdtemp(prefix="cimatrix-", dir=scratch), "constraints.txt")
         file.write_text("\n".join(lines) + "\n", encoding="utf-8")
         return file
-    found = normalised(rendered.read_bytes()).decode(errors="replace").splitlines() if rendered.is_file() else []
+    found = (
+        normalised(rendered.read_bytes()).decode(errors="replace").splitlines()
+        if rendered.is_file()
+        else []
+    )
     if [line for line in found if line and not line.startswith("#")] != lines:
         raise stale("is missing or was edited", stored.plan.inputs[0], row.constraints)
     return rendered
@@ -50,12 +61,16 @@ def inherited(stored: Stored) -> dict[str, str]:
     for rule in reversed(stored.plan.hotfixes):
         if rule.name in env.get("CIMATRIX_HOTFIXES", "").split(","):
             for name, added in stored.plan.filled(rule.append, earlier.facts(), earlier).items():
-                before, found, after = (_separator(name) + env.get(name, "")).rpartition(_separator(name) + added)
+                before, found, after = (_separator(name) + env.get(name, "")).rpartition(
+                    _separator(name) + added
+                )
                 _restore(env, name, (before + after)[1:] if found else env.get(name, ""))
             for name, value in stored.plan.filled(rule.env, earlier.facts(), earlier).items():
                 _restore(env, name, "" if env.get(name) == value else env.get(name, ""))
     for name in CONSTRAINT_VARIABLES:
-        others = [item for item in env.get(name, "").split() if item != env.get("CIMATRIX_CONSTRAINTS")]
+        others = [
+            item for item in env.get(name, "").split() if item != env.get("CIMATRIX_CONSTRAINTS")
+        ]
         _restore(env, name, " ".join(others))
     return env
 
@@ -79,8 +94,12 @@ def planned(stored: Stored, row: Row, without: list[str]) -> dict[str, str]:
     """What `env` sets: the row's variables by the planned facts, and the undoing of an earlier row's."""
     base = inherited(stored)
     decision = decide(stored.plan, row, row.facts(), without)
-    undone = {name: base.get(name, "") for name, value in os.environ.items() if base.get(name) != value}
-    return undone | for_row(stored, row, row.facts(), decision, constraints_file(stored, row, without, None), base)
+    undone = {
+        name: base.get(name, "") for name, value in os.environ.items() if base.get(name) != value
+    }
+    return undone | for_row(
+        stored, row, row.facts(), decision, constraints_file(stored, row, without, None), base
+    )
 
 
 def for_row(
@@ -123,7 +142,11 @@ def _identity(stored: Stored, row: Row | None, facts: Facts, decision: Decision)
 
 def _plugin(current: Mapping[str, str]) -> dict[str, str]:
     def first(name: str, separator: str, item: str) -> str:
-        return _joined(separator, item, *(other for other in current.get(name, "").split(separator) if other != item))
+        return _joined(
+            separator,
+            item,
+            *(other for other in current.get(name, "").split(separator) if other != item),
+        )
 
     return {
         "PYTHONPATH": first("PYTHONPATH", os.pathsep, str(INJECT)),
@@ -137,4 +160,6 @@ def _binding(constraints: Path, current: Mapping[str, str]) -> dict[str, str]:
     users = {name: current.get(name, "") for name in CONSTRAINT_VARIABLES}
     users["PIP_CONSTRAINT"] = pipconfig.setting("constraint", current)
     users["PIP_BUILD_CONSTRAINT"] = pipconfig.setting("build-constraint", current)
-    return {"CIMATRIX_CONSTRAINTS": url} | {name: _joined(" ", *value.split(), url) for name, value in users.items()}
+    return {"CIMATRIX_CONSTRAINTS": url} | {
+        name: _joined(" ", *value.split(), url) for name, value in users.items()
+    }

@@ -33,7 +33,9 @@ def header_differences(fields: Fields, host: Host) -> Iterator[Diagnostic]:
     if fields.ctk and fields.needs_headers and host.headers != fields.ctk.minor:
         found = f"{host.headers} in" if host.headers else "no"
         way_out = "install that toolkit, and point CUDA_PATH or CUDA_HOME at it"
-        yield difference("toolkit headers", fields.ctk.minor, f"{found} {host.sources.headers}", way_out)
+        yield difference(
+            "toolkit headers", fields.ctk.minor, f"{found} {host.sources.headers}", way_out
+        )
 
 
 def _gpus(fields: Fields, host: Host, hardware: Hardware) -> Iterator[Diagnostic]:
@@ -44,14 +46,20 @@ def _gpus(fields: Fields, host: Host, hardware: Hardware) -> Iterator[Diagnostic
         yield difference("gpu", fields.gpu, f"none: {host.error or 'no GPU is visible'}", way_out)
         return
     if len(host.gpus) < fields.gpus:
-        yield difference("gpus", f"at least {fields.gpus}", count(len(host.gpus), "visible GPU"), _REROUTE)
+        yield difference(
+            "gpus", f"at least {fields.gpus}", count(len(host.gpus), "visible GPU"), _REROUTE
+        )
     least = hardware.least_cc.get(str(fields.ctk.major)) if fields.ctk else None
     # Tests take the first devices, so a right one further down the list does not help.
     for gpu in {gpu.name: gpu for gpu in host.gpus[: fields.gpus]}.values():
         if fields.gpu != ANY and not hardware.is_model(fields.gpu, gpu.name, gpu.cc):
-            yield difference("gpu", fields.gpu, gpu.name, f"{_REROUTE}, or choose with CUDA_VISIBLE_DEVICES")
+            yield difference(
+                "gpu", fields.gpu, gpu.name, f"{_REROUTE}, or choose with CUDA_VISIBLE_DEVICES"
+            )
         elif least and gpu.cc < least:
-            yield difference("gpu", f"compute capability {least} or newer", f"{gpu.name} with {gpu.cc}", _REROUTE)
+            yield difference(
+                "gpu", f"compute capability {least} or newer", f"{gpu.name} with {gpu.cc}", _REROUTE
+            )
 
 
 def _jetson(fields: Fields, host: Host) -> Iterator[Diagnostic]:
@@ -64,13 +72,20 @@ def _jetson(fields: Fields, host: Host) -> Iterator[Diagnostic]:
         way_out = "in a container, mount /etc/nv_tegra_release" if host.jetson else _REROUTE
         yield difference("jetpack", wanted, "no /etc/nv_tegra_release", way_out)
     elif not host.jetpack:
-        yield difference("jetpack", wanted, f"the unknown L4T {host.l4t}", "add that release under `catalog.jetpacks`")
+        yield difference(
+            "jetpack",
+            wanted,
+            f"the unknown L4T {host.l4t}",
+            "add that release under `catalog.jetpacks`",
+        )
     elif not agrees(host.jetpack, wanted):
         way_out = f"{_REROUTE}, or change the row's `jetpack`"
         yield difference("jetpack", wanted, f"{host.jetpack} (L4T {host.l4t})", way_out)
 
 
-def _driver(demand: DriverDemand, name: str, host: Host, hardware: Hardware) -> Iterator[Diagnostic]:
+def _driver(
+    demand: DriverDemand, name: str, host: Host, hardware: Hardware
+) -> Iterator[Diagnostic]:
     branch = host.driver_branch
     if demand.hold is Hold.VERSION:
         wanted: str = demand.value
@@ -83,15 +98,21 @@ def _driver(demand: DriverDemand, name: str, host: Host, hardware: Hardware) -> 
         last = hardware.gpus[host.model].last_driver if host.model else None
         met = bool(branch and branch >= demand.value) or bool(last and last < demand.value)
     if not met:
-        found = f"{host.driver or 'a driver'} (R{branch})" if branch else "a driver of unknown version"
-        yield difference("driver", wanted, found, f"{_REROUTE}, or say under `drivers` what this fleet has")
+        found = (
+            f"{host.driver or 'a driver'} (R{branch})" if branch else "a driver of unknown version"
+        )
+        yield difference(
+            "driver", wanted, found, f"{_REROUTE}, or say under `drivers` what this fleet has"
+        )
 
 
 def _reach(row: Row, host: Host, api: Version) -> Iterator[Diagnostic]:
     """Whether the driver's library is the one that the row means, and can run its toolkit."""
     ctk = row.fields.ctk
     if ctk and api.major < ctk.major:
-        yield difference("driver API", f"{ctk.major}.0 or newer, for CUDA {ctk.minor}", api, _REROUTE)
+        yield difference(
+            "driver API", f"{ctk.major}.0 or newer, for CUDA {ctk.minor}", api, _REROUTE
+        )
     elif ctk and row.fields.compat and not (host.compat and api >= ctk.minor):
         wanted = f"the forward-compatibility library of {ctk.minor}"
         way_out = "install cuda-compat and put its folder on LD_LIBRARY_PATH"

@@ -10,7 +10,9 @@ from ..report.errors import Diagnostic
 from .difference import difference
 
 
-def python_differences(plan: Plan, row: Row, pins: Pins, python: Interpreter) -> Iterator[Diagnostic]:
+def python_differences(
+    plan: Plan, row: Row, pins: Pins, python: Interpreter
+) -> Iterator[Diagnostic]:
     fields = row.fields
     packages = python.packages
     if python.python != fields.python:
@@ -21,11 +23,15 @@ def python_differences(plan: Plan, row: Row, pins: Pins, python: Interpreter) ->
     if fields.ctk and fields.needs_wheels and packages.keys().isdisjoint(plan.components):
         way_out = "install the toolkit's wheels, or use `toolkit: system`"
         way_out += "; `cimatrix check --resolve` tells why none came"
-        yield difference("toolkit", f"wheels of CUDA {fields.ctk.minor}", "no toolkit wheel", way_out)
+        yield difference(
+            "toolkit", f"wheels of CUDA {fields.ctk.minor}", "no toolkit wheel", way_out
+        )
     for name, spec in broken(pins, packages):
         wanted = "none, as it is of another CUDA major" if spec == BANNED else spec
         way_out = "install under the row's constraints (`uv sync` ignores them)"
-        yield difference(name, wanted, packages[name], f"{way_out}, or allow it in a hot-fix's `constraints`")
+        yield difference(
+            name, wanted, packages[name], f"{way_out}, or allow it in a hot-fix's `constraints`"
+        )
     for name, version in custom_packages(plan.custom, fields).items():
         if name not in packages:
             yield difference(name, version, "it not installed", "install it in `install`")

@@ -106,7 +106,11 @@ def _outcomes(file: Path, statements: list[Statement]) -> Iterator[tuple[str, Ou
             # A test's number is written when it starts, and its outcome when it ends.
             number, _, ending = line.partition(" ")
             outcome, _, reason = ending.partition(" ")
-            yield tests[int(number)], Outcome(outcome or Outcome.CRASHED), reason and json.loads(reason)
+            yield (
+                tests[int(number)],
+                Outcome(outcome or Outcome.CRASHED),
+                reason and json.loads(reason),
+            )
         elif line.endswith("}"):
             statement = decode(Statement, json.loads(line))
             statements.append(statement)

@@ -49,7 +49,9 @@ def _libraries(evidence: Evidence, suite: Reports) -> Iterator[Diagnostic]:
             way_out = "install that wheel, and take other toolkits off LD_LIBRARY_PATH"
             yield difference(what, "the one in this environment's wheels", file, way_out)
         elif not fields.needs_wheels and origin is not Origin.SYSTEM:
-            yield difference(what, "the system toolkit's", file, "leave that wheel out, or use `toolkit: both`")
+            yield difference(
+                what, "the system toolkit's", file, "leave that wheel out, or use `toolkit: both`"
+            )
         elif origin is Origin.SYSTEM and stated and stated[1] != fields.ctk.minor:
             way_out = "put the row's toolkit first on the library path"
             yield difference(what, f"that of CUDA {fields.ctk.minor}", file, way_out)
@@ -71,7 +73,9 @@ def _testers(evidence: Evidence, suite: Reports) -> Iterator[Diagnostic]:
 
 def _tox(_: Evidence, suite: Reports) -> Iterator[Diagnostic]:
     if any(one.tox for one in suite.statements) and not suite.pytest:
-        way_out = "add CIMATRIX_*, PYTHONPATH and PYTEST_PLUGINS to its pass_env, or call pytest directly"
+        way_out = (
+            "add CIMATRIX_*, PYTHONPATH and PYTEST_PLUGINS to its pass_env, or call pytest directly"
+        )
         yield difference("tests", "to see their Python", "tox, which hides it", way_out)
 
 
@@ -80,14 +84,22 @@ def _only_other_pythons(evidence: Evidence) -> Iterator[Diagnostic]:
     suites = evidence.suites.values()
     wanted = evidence.row.fields.python
     others = [python for suite in suites for python in suite.others]
-    if others and not any(suite.testers for suite in suites) and all(one.python != wanted for one in others):
+    if (
+        others
+        and not any(suite.testers for suite in suites)
+        and all(one.python != wanted for one in others)
+    ):
         found = f"only {others[0].python} ({others[0].executable})"
         yield difference("the suites' python", wanted, found, "call the row's own, as `python`")
 
 
 def _hidden_gpu(evidence: Evidence) -> Iterator[Diagnostic]:
     """One suite may hide the GPU on purpose. All of them may not."""
-    if evidence.row.fields.has_gpu and evidence.suites and all(map(_hid_the_gpu, evidence.suites.values())):
+    if (
+        evidence.row.fields.has_gpu
+        and evidence.suites
+        and all(map(_hid_the_gpu, evidence.suites.values()))
+    ):
         way_out = "unset CUDA_VISIBLE_DEVICES"
         yield difference("gpu", "one that the tests can see", "it hidden from every suite", way_out)
 
@@ -97,5 +109,10 @@ def _hid_the_gpu(suite: Reports) -> bool:
     return all(python.gpus_hidden for python in pythons) if pythons else suite.hidden
 
 
-OF_EACH_SUITE: list[Callable[[Evidence, Reports], Iterator[Diagnostic]]] = [_libraries, _driver, _testers, _tox]
+OF_EACH_SUITE: list[Callable[[Evidence, Reports], Iterator[Diagnostic]]] = [
+    _libraries,
+    _driver,
+    _testers,
+    _tox,
+]
 OF_ALL_SUITES: list[Callable[[Evidence], Iterator[Diagnostic]]] = [_only_other_pythons, _hidden_gpu]

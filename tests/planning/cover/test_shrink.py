@@ -21,7 +21,10 @@ def random_tier(repo, seed):
     ]
     rows = [
         rng.choice(machines)
-        | {"python": rng.choice(["3.11", "3.12", "3.13"]), "toolkit": rng.choice(["wheels", "system"])}
+        | {
+            "python": rng.choice(["3.11", "3.12", "3.13"]),
+            "toolkit": rng.choice(["wheels", "system"]),
+        }
         for _ in range(60)
     ]
     rows = [
@@ -47,9 +50,9 @@ def test_the_same_pairs_on_the_same_machines_in_fewer_rows(repo, seed):
     assert len(after) < len(before)
     assert f"{len(before)} jobs before, {len(after)} after" in done.err
     assert "three or more values may be lost" in done.err
-    assert sorted(repo.matrix(HEAD + repo.call("shrink").out).ids()) == sorted(row["id"] for row in after), (
-        "the YAML is those rows"
-    )
+    assert sorted(repo.matrix(HEAD + repo.call("shrink").out).ids()) == sorted(
+        row["id"] for row in after
+    ), "the YAML is those rows"
 
 
 def test_groups_bring_no_new_pair(repo):
@@ -65,4 +68,8 @@ def test_groups_bring_no_new_pair(repo):
 
 def test_optional_rows_stay_and_cover_nothing(repo):
     repo.matrix("", "{ctk: [12.6, 12.9]}", "{ctk: 12.6, name: new, optional: true}")
-    assert [row["optional"] for row in repo.call("shrink", "--format", "json").json()] == [False, False, True]
+    assert [row["optional"] for row in repo.call("shrink", "--format", "json").json()] == [
+        False,
+        False,
+        True,
+    ]

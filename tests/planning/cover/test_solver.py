@@ -31,7 +31,9 @@ def test_groups_and_each(repo, seed):
 
     def held(rows, *groups):
         return {
-            tuple((axis, row[axis]) for axis in one) for row in rows for one in (*groups, *([axis] for axis in row))
+            tuple((axis, row[axis]) for axis in one)
+            for row in rows
+            for one in (*groups, *([axis] for axis in row))
         }
 
     rows = solved(repo, model, f"cover: [{json.dumps([f'x_{axis}' for axis in group])}]")
@@ -68,7 +70,9 @@ def test_cover_keeps_the_pairs_of_the_whole_product_under_the_catalog(repo, seed
     text = FLEETS[seed % 4]
 
     def rows(more):
-        done = repo.matrix(text, json.dumps(fields | more)).call("show", "--format", "json", code=None)
+        done = repo.matrix(text, json.dumps(fields | more)).call(
+            "show", "--format", "json", code=None
+        )
         return {row["id"]: row for row in done.json()} if done.code == 0 else {}
 
     whole, kept = rows({}), rows({"cover": "pairs"})
@@ -79,7 +83,10 @@ def test_cover_keeps_the_pairs_of_the_whole_product_under_the_catalog(repo, seed
 def test_rows_already_in_the_tier_count_wherever_they_stand(repo):
     cover = "{ctk: [12.6, 12.9], python: [3.11, 3.12], cover: pairs}"
     assert len(repo.matrix("", cover, "{ctk: 12.6.3, python: 3.11, gpu: t4}").rows()) == 4
-    assert len(repo.matrix("", cover, "{ctk: 12.6, python: 3.11, gpu: t4, optional: true}").rows()) == 5
+    assert (
+        len(repo.matrix("", cover, "{ctk: 12.6, python: 3.11, gpu: t4, optional: true}").rows())
+        == 5
+    )
     assert len(repo.matrix("", cover, cover.replace("pairs", "each")).rows()) == 4
 
 
@@ -92,7 +99,10 @@ def test_of_equally_small_answers_the_cheaper_wins(repo):
 
 
 def test_a_budget_covers_the_most_it_can_and_shows_the_rest(repo):
-    model = {"axes": {"a": ["1", "2", "3"], "b": ["1", "2"], "c": ["1", "2"]}, "forbidden": [{"a": "1", "b": "2"}]}
+    model = {
+        "axes": {"a": ["1", "2", "3"], "b": ["1", "2"], "c": ["1", "2"]},
+        "forbidden": [{"a": "1", "b": "2"}],
+    }
     valid = valid_rows(model)
     rows = solved(repo, model, "budget: 3")
     assert len(pairs_of(rows)) == max(len(pairs_of(three)) for three in combinations(valid, 3))
@@ -103,7 +113,8 @@ def test_a_budget_covers_the_most_it_can_and_shows_the_rest(repo):
 
 def test_a_budget_spends_ties_on_values(repo):
     rows = repo.matrix(
-        "", "{ctk: [12.9, 13.0, 13.5], python: [3.10, 3.11, 3.12, 3.13, 3.14], gpu: [l4, t4, h100], budget: 5}"
+        "",
+        "{ctk: [12.9, 13.0, 13.5], python: [3.10, 3.11, 3.12, 3.13, 3.14], gpu: [l4, t4, h100], budget: 5}",
     ).rows()
     assert [len({row[key] for row in rows}) for key in ("ctk", "python", "gpu")] == [3, 5, 3]
     assert len(pairs_of(rows, ("ctk", "python", "gpu"))) == 15
@@ -111,14 +122,17 @@ def test_a_budget_spends_ties_on_values(repo):
 
 def test_a_vast_product_is_never_listed(repo, monkeypatch):
     asked, resolve = [], Resolver.resolve
-    monkeypatch.setattr(Resolver, "resolve", lambda *args, **more: asked.append(1) or resolve(*args, **more))
+    monkeypatch.setattr(
+        Resolver, "resolve", lambda *args, **more: asked.append(1) or resolve(*args, **more)
+    )
     model = {
         "axes": {f"a{n}": list("wxyz") for n in range(20)},
         "forbidden": [{"a0": "w", "a19": value} for value in "wxyz"],
     }
     rows = solved(repo, model)
     assert len(pairs_of(rows)) == sum(
-        len(list(product(model["axes"][a][a == "a0" :], "wxyz"))) for a, _ in combinations(model["axes"], 2)
+        len(list(product(model["axes"][a][a == "a0" :], "wxyz")))
+        for a, _ in combinations(model["axes"], 2)
     )
     assert len(asked) < 20_000
 

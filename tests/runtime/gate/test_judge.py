@@ -29,7 +29,17 @@ def run(repo, host):
     def run(part, *options, code=0, env=None):
         machine = host(**MACHINES[part[:4]]) | (env or {})
         repo.run(
-            "run", part, "--results", "results", *options, "--", "pytest", "-p", "no:xdist", env=machine, code=code
+            "run",
+            part,
+            "--results",
+            "results",
+            *options,
+            "--",
+            "pytest",
+            "-p",
+            "no:xdist",
+            env=machine,
+            code=code,
         )
 
     repo.write("test_x.py", TESTS)
@@ -51,7 +61,10 @@ def gate(repo, *argv, code, env=None):
 def test_the_summary_of_a_green_tier(green):
     said = gate(green, code=0, env={"GITHUB_STEP_SUMMARY": "summary.md", "GITHUB_OUTPUT": "out"})
     assert "passed NVIDIA L4 535.216.03 (API 12.2)" in said
-    assert "Tests that ran on no row suite test why command test_x.py::test_nowhere needs two GPUs Skips" in said
+    assert (
+        "Tests that ran on no row suite test why command test_x.py::test_nowhere needs two GPUs Skips"
+        in said
+    )
     assert "Skips that matched no test skip selector typo test_x.py::test_ok_typo Rules" in said
     assert "idle Never needed." in said
     assert "mode is unverified" in said
@@ -70,7 +83,8 @@ def test_a_file_that_one_row_skips_whole_ran_if_another_ran_it(repo, run):
     repo.write("deep/er/test_y.py", "def test_y(): pass")
     repo.write("test_z.py", "import pytest; pytest.importorskip('nope')")
     repo.render(
-        "defaults: {ctk: none}\nskips: {s: {reason: r, tests: deep, when: {driver: 535}}}", "{driver: [535, 580]}"
+        "defaults: {ctk: none}\nskips: {s: {reason: r, tests: deep, when: {driver: 535}}}",
+        "{driver: [535, 580]}",
     )
     run("r535")
     assert " deep " in gate(repo, code=1)
@@ -96,7 +110,9 @@ def test_only_a_verified_whole_run_of_this_plan_counts(green, run):
     assert "it was not verified" in gate(green, code=1)
     run("r535", "--without", "typo")
     assert "it ran without typo" in gate(green, code=1)
-    assert "does not count as the required check" in gate(green, "--without", "typo", "--where", "driver=535", code=0)
+    assert "does not count as the required check" in gate(
+        green, "--without", "typo", "--where", "driver=535", code=0
+    )
     run("r535", env={"FAKE_DRIVER": "580.95.05"}, code=3)
     assert "driver: wanted R535" in gate(green, code=1)
     run("r535")
@@ -117,7 +133,9 @@ def test_a_damaged_result_is_a_red_row(green):
     text, data = file.read_text(), json.loads(file.read_text())
     suite = data["suites"]["command"]
     damaged = ["", text[:200], "[]", "null", "[" * 100_000, other.read_text(), "\udcff"]
-    damaged += [json.dumps({key: value for key, value in data.items() if key != gone}) for gone in data]
+    damaged += [
+        json.dumps({key: value for key, value in data.items() if key != gone}) for gone in data
+    ]
     damaged += [
         json.dumps(data | {key: wrong})
         for key in data
@@ -128,7 +146,10 @@ def test_a_damaged_result_is_a_red_row(green):
         json.dumps(data | {"suites": suites})
         for suites in (
             {},
-            *({"c": suite | {"tests": tests}} for tests in ({"failed": ["t"]}, {"passed": [1]}, {"odd": []}, [])),
+            *(
+                {"c": suite | {"tests": tests}}
+                for tests in ({"failed": ["t"]}, {"passed": [1]}, {"odd": []}, [])
+            ),
         )
     ]
     for content in damaged:
@@ -139,8 +160,13 @@ def test_a_damaged_result_is_a_red_row(green):
 def test_names_are_untrusted_and_the_summary_fits_github(green):
     file = min((green.path / "results").iterdir())
     data = json.loads(file.read_text())
-    names = [f"\n::error::<img src=x>|[a](b)\x1b[2J\ud800{number}" + "&" * 3000 for number in range(3000)]
-    data["suites"]["command"]["tests"] |= {"failed": names, "skipped": [name + "s" for name in names]}
+    names = [
+        f"\n::error::<img src=x>|[a](b)\x1b[2J\ud800{number}" + "&" * 3000 for number in range(3000)
+    ]
+    data["suites"]["command"]["tests"] |= {
+        "failed": names,
+        "skipped": [name + "s" for name in names],
+    }
     file.write_text(json.dumps(data))
     shown = green.run("gate", "results", code=1, env={"GITHUB_STEP_SUMMARY": "summary.md"}).out
     summary = green.read("summary.md")

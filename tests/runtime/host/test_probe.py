@@ -21,7 +21,12 @@ from support.hosts import COMPAT, L4, ORIN, V100_R535, WHEELS, WSL, headers, ins
         (
             L4,
             {"CUDA_VISIBLE_DEVICES": ""},
-            {"gpus": [], "driver-cuda": "13.0", "nvml": True, "error": "no GPU is visible (cuInit returned 100)"},
+            {
+                "gpus": [],
+                "driver-cuda": "13.0",
+                "nvml": True,
+                "error": "no GPU is visible (cuInit returned 100)",
+            },
         ),
         (L4 | {"fault": "stub", "nvml": ""}, {}, {"stub": True, "driver-cuda": None, "gpus": []}),
         (
@@ -29,8 +34,16 @@ from support.hosts import COMPAT, L4, ORIN, V100_R535, WHEELS, WSL, headers, ins
             {"CIMATRIX_PROBE_TIMEOUT": "2"},
             {"error": "cuInit did not answer within 2 s", "gpus": []},
         ),
-        (L4 | {"fault": "crash"}, {}, {"error": "cuInit crashed (status -6)", "driver-cuda": "13.0"}),
-        (L4 | {"nvml": "crash", "proc": True}, {}, {"error": "", "nvml": False, "driver": "580.95.05"}),
+        (
+            L4 | {"fault": "crash"},
+            {},
+            {"error": "cuInit crashed (status -6)", "driver-cuda": "13.0"},
+        ),
+        (
+            L4 | {"nvml": "crash", "proc": True},
+            {},
+            {"error": "", "nvml": False, "driver": "580.95.05"},
+        ),
         (L4 | {"nvml": ""}, {}, {"driver": None, "driver-branch": "580", "nvml": False}),
         (L4 | {"driver": "640.10", "api": 13090}, {}, {"driver-branch": "640", "compat": False}),
         (
@@ -46,7 +59,11 @@ from support.hosts import COMPAT, L4, ORIN, V100_R535, WHEELS, WSL, headers, ins
                 "driver-branch": None,
             },
         ),
-        (ORIN | {"nvml": "", "l4t": ("35", "4.1")}, {}, {"jetpack": "5.1.2", "nvml": False, "driver": None}),
+        (
+            ORIN | {"nvml": "", "l4t": ("35", "4.1")},
+            {},
+            {"jetpack": "5.1.2", "nvml": False, "driver": None},
+        ),
         (ORIN | {"l4t": None}, {}, {"jetson": True, "jetpack": None}),
         (WSL, {}, {"os": "wsl", "driver-branch": "580"}),
         (COMPAT, {}, {"compat": True, "driver-branch": "535", "driver-cuda": "13.0"}),

@@ -64,12 +64,20 @@ def outcomes(repo, *argv, code=0, cwd=".", python=sys.executable):
         code=code,
         cwd=cwd,
     )
-    return {outcome: sorted(tests) for outcome, tests in repo.result()["suites"]["command"]["tests"].items()}
+    return {
+        outcome: sorted(tests)
+        for outcome, tests in repo.result()["suites"]["command"]["tests"].items()
+    }
 
 
 @pytest.mark.parametrize(
     ("argv", "cwd"),
-    [([], "."), (["-n", "2"], "."), (["-n", "2", "--dist", "loadgroup"], "."), (["--rootdir", "."], "tests")],
+    [
+        ([], "."),
+        (["-n", "2"], "."),
+        (["-n", "2", "--dist", "loadgroup"], "."),
+        (["--rootdir", "."], "tests"),
+    ],
 )
 def test_rules_apply_and_every_outcome_is_recorded(repo, argv, cwd):
     assert outcomes(repo, *argv, cwd=cwd) == EXPECTED
@@ -98,7 +106,9 @@ def test_a_skipped_file_is_not_imported_even_when_asked_for(repo):
     }
 
 
-@pytest.mark.parametrize(("body", "argv"), [("os.abort()", []), ("os._exit(0)", []), ("os.abort()", ["-n", "1"])])
+@pytest.mark.parametrize(
+    ("body", "argv"), [("os.abort()", []), ("os._exit(0)", []), ("os.abort()", ["-n", "1"])]
+)
 def test_a_crash_is_pinned_on_its_test(repo, body, argv):
     repo.write(
         "test_x.py",
@@ -123,8 +133,13 @@ def test_a_suite_in_which_no_test_passed_is_red(repo, script):
 
 
 def test_a_failure_cannot_be_hidden_but_can_be_retried(repo):
-    repo.write("test_x.py", "import os\ndef test_1(): pass\ndef test_2(): assert os.environ.get('AGAIN')")
-    assert "1 test failed" in repo.run("run", "cpu", "--", "bash", "-c", "pytest test_x.py || true", code=1).err
+    repo.write(
+        "test_x.py", "import os\ndef test_1(): pass\ndef test_2(): assert os.environ.get('AGAIN')"
+    )
+    assert (
+        "1 test failed"
+        in repo.run("run", "cpu", "--", "bash", "-c", "pytest test_x.py || true", code=1).err
+    )
     repo.run("run", "cpu", "--", "bash", "-c", "pytest test_x.py || AGAIN=1 pytest test_x.py --lf")
 
 
@@ -142,7 +157,9 @@ def test_a_pytest_that_a_test_starts_is_not_the_suite(repo):
     assert outcomes(repo, "test_x.py") == {"passed": ["test_x.py::test_outer"]}
 
 
-@pytest.mark.parametrize("argv", [["tests/nvml"], ["tests/nvml/test_c.py"], ["tests/nvml", "--import-mode=importlib"]])
+@pytest.mark.parametrize(
+    "argv", [["tests/nvml"], ["tests/nvml/test_c.py"], ["tests/nvml", "--import-mode=importlib"]]
+)
 def test_a_skipped_folders_conftest_is_not_imported_even_when_asked_for(repo, argv):
     assert outcomes(repo, "tests/test_a.py::test_ok", *argv)["skipped"][0].startswith("tests/nvml")
 
@@ -177,16 +194,28 @@ def test_a_test_whose_body_never_ran_is_skipped(repo):
 
 
 def test_env_alone_applies_the_skips(repo):
-    assert "2 passed, 5 skipped, 1 xfailed" in repo.start("bash", "-c", 'eval "$(cimatrix env cpu)"; pytest').out
+    assert (
+        "2 passed, 5 skipped, 1 xfailed"
+        in repo.start("bash", "-c", 'eval "$(cimatrix env cpu)"; pytest').out
+    )
 
 
 def test_with_no_row_it_does_nothing(repo):
-    env = {"PYTHONPATH": str(INJECT), "PYTEST_PLUGINS": "cimatrix_pytest", "CIMATRIX_SKIPS": "marked,bug"}
-    assert "3 failed, 2 passed, 1 skipped" in repo.start("pytest", "tests/test_a.py", env=env, code=1).out
+    env = {
+        "PYTHONPATH": str(INJECT),
+        "PYTEST_PLUGINS": "cimatrix_pytest",
+        "CIMATRIX_SKIPS": "marked,bug",
+    }
+    assert (
+        "3 failed, 2 passed, 1 skipped"
+        in repo.start("pytest", "tests/test_a.py", env=env, code=1).out
+    )
 
 
 def test_it_never_starts_cuda_inside_pytest(repo, host):
-    repo.write("test_x.py", "def test_it(): assert 'libcuda.so' not in open('/proc/self/maps').read()")
+    repo.write(
+        "test_x.py", "def test_it(): assert 'libcuda.so' not in open('/proc/self/maps').read()"
+    )
     repo.render(RULES.replace("gpu: none", "gpu: l4")).run(
         "run", "l4", "--", "pytest", "test_x.py", env=host(**hosts.L4) | {"FAKE_LOG": "inits"}
     )
@@ -195,7 +224,8 @@ def test_it_never_starts_cuda_inside_pytest(repo, host):
 
 def test_suites_keep_their_own_outcomes_even_if_one_replaces_pythonpath(offline):
     offline.render(
-        RULES + "install: pip install pytest\ntest: {a: pytest -k ok, b: PYTHONPATH=src pytest -k 'param or bug'}"
+        RULES
+        + "install: pip install pytest\ntest: {a: pytest -k ok, b: PYTHONPATH=src pytest -k 'param or bug'}"
     )
     offline.run("run", "cpu", "--results", "results")
     passed = {name: suite["tests"]["passed"] for name, suite in offline.result()["suites"].items()}
@@ -205,5 +235,6 @@ def test_suites_keep_their_own_outcomes_even_if_one_replaces_pythonpath(offline)
 def test_the_systems_sitecustomize_still_runs(repo):
     repo.write("mine/sitecustomize.py", "print('mine')")
     assert (
-        repo.run("run", "cpu", "--", "python", "-c", "", env={"PYTHONPATH": "mine"}).out == "mine\n" * 2
+        repo.run("run", "cpu", "--", "python", "-c", "", env={"PYTHONPATH": "mine"}).out
+        == "mine\n" * 2
     )  # in the runner, and in the command

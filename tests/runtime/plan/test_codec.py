@@ -7,13 +7,19 @@ from cimatrix.runtime.plan import codec, store
 from cimatrix.runtime.plan.pins import as_lines, pins_of
 
 
-@pytest.mark.parametrize("folder", sorted((ROOT / "tests/stored").iterdir()), ids=lambda folder: folder.name)
+@pytest.mark.parametrize(
+    "folder", sorted((ROOT / "tests/stored").iterdir()), ids=lambda folder: folder.name
+)
 def test_a_stored_plan_and_its_matrix(repo, folder):
     repo.write("matrix.yml", (folder / "matrix.yml").read_bytes())
     ids = repo.ids("--tier", "nightly")
     repo.write(".github/cimatrix/rows.json", (folder / "rows.json").read_bytes())
     assert [row["id"] for row in repo.call("plan", "--tier", "nightly").json()["include"]] == ids
-    assert repo.call("gate", "--tier", "nightly", "results", code=1).out.count("MISSING") == len(ids) == 9
+    assert (
+        repo.call("gate", "--tier", "nightly", "results", code=1).out.count("MISSING")
+        == len(ids)
+        == 9
+    )
 
 
 def test_a_stored_plan_is_written_again_as_it_was():
@@ -30,7 +36,10 @@ def test_a_repository_of_the_first_release_runs_and_one_render_updates_it(repo):
     old = {f"{copied}/job.py": "", f"{copied}/inject/sitecustomize.py": ""}
     for path, text in (old | {row.constraints: "\n".join(as_lines(pins_of(plan, row)))}).items():
         repo.write(path, f"# {store.marker(path)}\n{text}\n")
-    assert repo.run("run", "orin", "--no-verify", "--", "printenv", "CIMATRIX_SKIPS").out == "no-nvml\n"
+    assert (
+        repo.run("run", "orin", "--no-verify", "--", "printenv", "CIMATRIX_SKIPS").out
+        == "no-nvml\n"
+    )
     assert f"removed {copied}/\n" in repo.call("render").out
     assert not (repo.path / copied).exists()
     repo.call("render", "--check")

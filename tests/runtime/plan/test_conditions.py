@@ -9,7 +9,9 @@ ROWS = (
 
 
 def skipping(repo, rule):
-    text = f"custom: {{mode: [x.1, 2.9, 2.9.1, 2.10]}}\nskips: {{s: {{reason: r, tests: t, {rule}}}}}"
+    text = (
+        f"custom: {{mode: [x.1, 2.9, 2.9.1, 2.10]}}\nskips: {{s: {{reason: r, tests: t, {rule}}}}}"
+    )
     return repo.matrix(text, *ROWS)
 
 
@@ -86,5 +88,7 @@ def test_what_is_decided_at_render_time_needs_known_facts(repo, text):
 def test_a_runners_driver_lets_any_rows_be_judged(repo):
     text = "runners: [{runs-on: old, driver: 550}]\nexclude: [{ptx-jit: false}]"
     repo.matrix(text, "{ctk: [12.4, 12.9, 13.0]}")
-    assert [(row["ctk"], row["driver"], row["driver-branch"]) for row in repo.rows()] == [("12.4", "any", "550")]
+    assert [(row["ctk"], row["driver"], row["driver-branch"]) for row in repo.rows()] == [
+        ("12.4", "any", "550")
+    ]
     assert "its runner has 550" in repo.refusal(text, "{driver: 535}")

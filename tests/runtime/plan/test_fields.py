@@ -4,7 +4,14 @@ import pytest
 
 from cimatrix.runtime.plan.fields import read_fields
 
-CPU = {"os": "linux", "arch": "amd64", "python": "3.14t", "ctk": "none", "gpu": "none", "compat": "false"}
+CPU = {
+    "os": "linux",
+    "arch": "amd64",
+    "python": "3.14t",
+    "ctk": "none",
+    "gpu": "none",
+    "compat": "false",
+}
 
 
 @pytest.mark.parametrize(
@@ -22,6 +29,8 @@ def test_what_a_kind_of_toolkit_implies(toolkit, answers):
     assert (fields.needs_headers, fields.needs_wheels, fields.holds_minor) == answers
 
 
-@pytest.mark.parametrize("more", [{}, {"mode": ""}, {"gpu": "orin", "gpus": "1", "jetpack": "6.2", "compat": "true"}])
+@pytest.mark.parametrize(
+    "more", [{}, {"mode": ""}, {"gpu": "orin", "gpus": "1", "jetpack": "6.2", "compat": "true"}]
+)
 def test_fields_are_written_as_they_were_read(more):
     assert read_fields(CPU | more).texts() == CPU | more

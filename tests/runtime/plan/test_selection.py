@@ -11,7 +11,9 @@ ROWS = (
 
 
 def skipping(repo, rule):
-    text = f"custom: {{mode: [x.1, 2.9, 2.9.1, 2.10]}}\nskips: {{s: {{reason: r, tests: t, {rule}}}}}"
+    text = (
+        f"custom: {{mode: [x.1, 2.9, 2.9.1, 2.10]}}\nskips: {{s: {{reason: r, tests: t, {rule}}}}}"
+    )
     return repo.matrix(text, *ROWS)
 
 

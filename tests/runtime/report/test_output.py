@@ -15,11 +15,15 @@ QUOTED = json.dumps(NASTY)
 
 
 def obeyed(text):
-    return [line for line in re.split("[\r\n]", text) if line.lstrip().startswith("::") or "##[" in line]
+    return [
+        line for line in re.split("[\r\n]", text) if line.lstrip().startswith("::") or "##[" in line
+    ]
 
 
 def test_in_a_command_a_shell_and_github_env(repo):
-    repo.render(f"env: {{V: {QUOTED}}}\nhotfixes: {{h: {{reason: {QUOTED}, append: {{W: {QUOTED}}}}}}}")
+    repo.render(
+        f"env: {{V: {QUOTED}}}\nhotfixes: {{h: {{reason: {QUOTED}, append: {{W: {QUOTED}}}}}}}"
+    )
     ran = repo.run("run", "py", "--no-verify", "--", "bash", "-c", 'printf %s "$V$W" > seen')
     assert (repo.path / "seen").read_bytes().decode() == NASTY * 2
     printed = repo.run("env", "py", env={"GITHUB_ENV": "env.txt"}).out
@@ -27,24 +31,40 @@ def test_in_a_command_a_shell_and_github_env(repo):
     written = (repo.path / "env.txt").read_bytes().decode()
     assert re.search(r"(?ms)^V<<(\S+)\n(.*?)\n\1\n", written)[2] == NASTY
     assert not (repo.path / "pwned").exists()
-    assert obeyed(ran.text + printed + repo.run("show", "py").text + repo.run("run", "py", "--dry-run").text) == []
+    assert (
+        obeyed(
+            ran.text
+            + printed
+            + repo.run("show", "py").text
+            + repo.run("run", "py", "--dry-run").text
+        )
+        == []
+    )
 
 
 def test_in_markdown_and_not_in_the_workflow(repo):
-    repo.render(f"env: {{V: {QUOTED}}}\ninstall: {QUOTED}\nskips: {{s: {{reason: {QUOTED}, tests: t}}}}")
-    (line,) = (line for line in repo.read(".github/cimatrix/README.md").splitlines() if "pwned" in line)
+    repo.render(
+        f"env: {{V: {QUOTED}}}\ninstall: {QUOTED}\nskips: {{s: {{reason: {QUOTED}, tests: t}}}}"
+    )
+    (line,) = (
+        line for line in repo.read(".github/cimatrix/README.md").splitlines() if "pwned" in line
+    )
     assert len(re.findall(r"(?<!\\)\|", line)) == 6
     assert "<b>" not in line
     assert "\\`x\\`" in line
     assert [path for path, content in repo.files().items() if b"pwned" in content] != []
     assert not [
-        path for path, content in repo.files().items() if b"pwned" in content and path.endswith((".yml", ".txt"))
+        path
+        for path, content in repo.files().items()
+        if b"pwned" in content and path.endswith((".yml", ".txt"))
     ]
 
 
 def test_in_an_annotation(repo):
     repo.matrix("", f"{{gpu: {QUOTED}}}")
-    (line,) = (line for line in obeyed(repo.call("render", code=2, env={"GITHUB_ACTIONS": "true"}).err))
+    (line,) = (
+        line for line in obeyed(repo.call("render", code=2, env={"GITHUB_ACTIONS": "true"}).err)
+    )
     assert line.startswith("::error file=matrix.yml,line=7,col=15,title=cimatrix::unknown gpu")
     assert "100%25" in line
     assert "%0A::error" in line
@@ -99,11 +119,17 @@ def test_or_is_refused(repo, text):
     assert [path.name for path in repo.path.parent.rglob("*") if path.is_file()] == ["matrix.yml"]
 
 
-@pytest.mark.parametrize("argv", [["show"], ["show", "--format", "json"], ["plan"], ["schema"], ["--help"]])
+@pytest.mark.parametrize(
+    "argv", [["show"], ["show", "--format", "json"], ["plan"], ["schema"], ["--help"]]
+)
 def test_a_closed_pipe_is_quiet(repo, argv):
     repo.render(f"custom: {{n: {list(range(250))}}}")
     with subprocess.Popen(
-        [tool("cimatrix"), *argv], cwd=repo.path, env=repo.env, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+        [tool("cimatrix"), *argv],
+        cwd=repo.path,
+        env=repo.env,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
     ) as child:
         child.stdout.close()
         assert child.stderr.read() == b""

@@ -20,12 +20,16 @@ def variables(repo, *argv, env=None):
 
 def test_a_fresh_environment_is_the_rows_own_and_holds_nothing_of_the_runners(offline):
     offline.write(".python-version", "3.7\n")
-    offline.write("pyproject.toml", '[project]\nname = "p"\nversion = "1"\ndependencies = ["cuda-toolkit"]\n')
+    offline.write(
+        "pyproject.toml", '[project]\nname = "p"\nversion = "1"\ndependencies = ["cuda-toolkit"]\n'
+    )
     offline.write(
         "look.py",
         "import sys, importlib.util as u; print(sys.prefix, [u.find_spec(n) for n in ('packaging', 'cimatrix', 'runner')])",
     )
-    offline.render(CPU + "test: {t: 'python look.py; uv run python look.py; pip --version; pip freeze'}")
+    offline.render(
+        CPU + "test: {t: 'python look.py; uv run python look.py; pip --version; pip freeze'}"
+    )
     python, uv, pip = offline.run("run", "cpu", "--venv", "../kept").out.splitlines()
     assert python == uv == f"{offline.path.parent}/kept [None, None, None]"
     assert f"{offline.path.parent}/kept/lib" in pip
@@ -34,7 +38,8 @@ def test_a_fresh_environment_is_the_rows_own_and_holds_nothing_of_the_runners(of
 
 def test_system_site_sees_the_systems_packages(offline):
     offline.render(
-        CPU + "runners: [{runs-on: x, environment: system-site}]\ntest: {t: 'cat \"$VIRTUAL_ENV/pyvenv.cfg\"'}"
+        CPU
+        + "runners: [{runs-on: x, environment: system-site}]\ntest: {t: 'cat \"$VIRTUAL_ENV/pyvenv.cfg\"'}"
     )
     assert "include-system-site-packages = true" in offline.run("run", "cpu").out
 
@@ -44,11 +49,13 @@ def test_a_python_that_is_not_there(offline):
 
 
 def test_every_suite_runs_but_a_failed_install_stops_the_row(offline):
-    done = offline.render(CPU + "test: {a: 'false | cat', b: echo ran b, c: {run: echo ran c, when: {os: wsl}}}").run(
+    done = offline.render(
+        CPU + "test: {a: 'false | cat', b: echo ran b, c: {run: echo ran c, when: {os: wsl}}}"
+    ).run("run", "cpu", code=1)
+    assert (done.out, "suite a: the command ended with status 1" in done.err) == ("ran b\n", True)
+    done = offline.render(CPU + "install: [exit 4, echo more]\ntest: {b: echo ran b}").run(
         "run", "cpu", code=1
     )
-    assert (done.out, "suite a: the command ended with status 1" in done.err) == ("ran b\n", True)
-    done = offline.render(CPU + "install: [exit 4, echo more]\ntest: {b: echo ran b}").run("run", "cpu", code=1)
     assert (done.out, "install failed with status 4" in done.err) == ("", True)
 
 
@@ -59,7 +66,10 @@ def test_a_gpu_row_needs_a_suite_and_a_cpu_row_does_not(offline, host):
 
 
 def test_the_variables_of_a_row(repo):
-    repo.render("custom: {driver-mode: [TCC]}\n" + RULES, "{ctk: 12.6.3, driver-mode: TCC, env: {OWN: '{python}'}}")
+    repo.render(
+        "custom: {driver-mode: [TCC]}\n" + RULES,
+        "{ctk: 12.6.3, driver-mode: TCC, env: {OWN: '{python}'}}",
+    )
     seen = variables(repo, "py", env={"LDFLAGS": "-lm", "MY_PATH": "/m"})
     expected = {
         "PLAIN": "cu12",
@@ -86,7 +96,9 @@ def test_the_variables_of_a_row(repo):
 
 def test_without(repo):
     repo.render(RULES, "{ctk: 12.6}")
-    assert [variables(repo, "py", "--without", "all").get(name) for name in ("SET", "CIMATRIX_SKIPS")] == [None, ""]
+    assert [
+        variables(repo, "py", "--without", "all").get(name) for name in ("SET", "CIMATRIX_SKIPS")
+    ] == [None, ""]
     show = [
         "--no-verify",
         "--",
@@ -119,7 +131,10 @@ def test_a_run_and_a_dry_run_print_the_rules_with_their_reasons(repo):
 def test_a_hotfix_on_packages_starts_after_the_install(offline):
     fix = "hotfixes: {h: {reason: r, when: {packages: {cuda_toolkit: '>=13'}}, env: {V: fixed}}}\n"
     commands = "install: ['pip install -q cuda-toolkit; echo install=$V', {run: echo later, when: {packages: {cuda-toolkit: 13}}}]\ntest: {t: echo test=$V}"
-    assert offline.render(CPU + fix + commands).run("run", "cpu").out == "install=\nlater\ntest=fixed\n"
+    assert (
+        offline.render(CPU + fix + commands).run("run", "cpu").out
+        == "install=\nlater\ntest=fixed\n"
+    )
 
 
 def test_hotfixes_that_disagree_stop_the_run(repo):
@@ -139,6 +154,9 @@ def test_the_cupy_example_runs_from_its_lock_file(offline, host):
     offline.write("test_it.py", "def test_it(): pass")
     offline.start(tool("uv"), "lock")
     assert "lock-conflict" not in offline.render().call("check", "--strict").out
-    for ctk, name, version in (("12.9", "nvidia-nvjitlink-cu12", "12.9.86"), ("13.0", "nvidia-nvjitlink", "13.0.88")):
+    for ctk, name, version in (
+        ("12.9", "nvidia-nvjitlink-cu12", "12.9.86"),
+        ("13.0", "nvidia-nvjitlink", "13.0.88"),
+    ):
         offline.run("run", ctk, "--results", "results", env=host(**hosts.L4))
         assert offline.result(ctk)["packages"][name] == version

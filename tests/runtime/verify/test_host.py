@@ -12,7 +12,12 @@ from support.hosts import COMPAT, L4, ORIN, V100_R535, WSL, headers
         ("", "gpu: l4, driver: 580.95.05", L4, ""),
         ("", "driver: latest", V100_R535, ""),
         ("drivers: {earliest: 535}", "gpu: v100, driver: earliest", V100_R535, ""),
-        ("drivers: {latest: 595}", "driver: latest", V100_R535 | {"driver": "580.95.05", "api": 13000}, ""),
+        (
+            "drivers: {latest: 595}",
+            "driver: latest",
+            V100_R535 | {"driver": "580.95.05", "api": 13000},
+            "",
+        ),
         ("", "gpus: 2", L4 | {"count": 4}, ""),
         ("", "os: wsl, driver: 580", WSL, ""),
         ("", "ctk: 13.0, driver: 535, compat: true", COMPAT, ""),
@@ -25,8 +30,18 @@ from support.hosts import COMPAT, L4, ORIN, V100_R535, WSL, headers
         ("", "driver: 580.65.06", L4, "wanted 580.65.06"),
         ("", "driver: 580.95.05", L4 | {"nvml": ""}, "wanted 580.95.05"),
         ("drivers: {latest: 595}", "driver: latest", L4, "wanted R595 or newer"),
-        ("", "ctk: 13.0", L4 | {"driver": "535.216.03", "api": 12020}, "driver API: wanted 13.0 or newer"),
-        ("", "ctk: 13.0", V100_R535 | {"driver": "580.95.05", "api": 13000}, "wanted compute capability 7.5"),
+        (
+            "",
+            "ctk: 13.0",
+            L4 | {"driver": "535.216.03", "api": 12020},
+            "driver API: wanted 13.0 or newer",
+        ),
+        (
+            "",
+            "ctk: 13.0",
+            V100_R535 | {"driver": "580.95.05", "api": 13000},
+            "wanted compute capability 7.5",
+        ),
         ("", "driver: 535", COMPAT, "the driver's own library"),
         ("", "driver: 535, compat: true", V100_R535, "compat: wanted"),
         ("", "", WSL, "os: wanted linux, found wsl"),
@@ -42,7 +57,10 @@ def test_the_host(repo, host, text, row, machine, why):
     repo.render(text, f"{{python: {PYTHON}, toolkit: system, {row}}}")
     major, minor = repo.rows()[0]["ctk"].split(".")
     done = repo.run(
-        "verify", "py", env=host(**machine) | headers(repo, int(major) * 1000 + int(minor) * 10), code=3 if why else 0
+        "verify",
+        "py",
+        env=host(**machine) | headers(repo, int(major) * 1000 + int(minor) * 10),
+        code=3 if why else 0,
     )
     assert (why or "this is") in done.text
 
@@ -59,4 +77,7 @@ def test_all_differences_are_listed_with_a_way_out_and_nothing_runs(repo, host):
 
 def test_a_gpu_hidden_from_the_runner(repo, host):
     env = host(**L4) | {"CUDA_VISIBLE_DEVICES": ""}
-    assert "no GPU is visible" in repo.render("", "{ctk: none}").run("run", "py", "--", "true", env=env, code=3).err
+    assert (
+        "no GPU is visible"
+        in repo.render("", "{ctk: none}").run("run", "py", "--", "true", env=env, code=3).err
+    )

@@ -30,10 +30,17 @@ from support.hosts import ORIN, WHEELS, headers, installed
     ],
 )
 def test_the_environment(repo, row, packages, cuda_h, why):
-    fix = "hotfixes: {h: {reason: r, when: {ctk: 12.2}, constraints: [nvidia-nvjitlink-cu12>=12.3]}}"
-    repo.render(fix + "\ncustom: {torch: {package: torch, values: [2.9.1]}}", f"{{gpu: none, {row}}}")
+    fix = (
+        "hotfixes: {h: {reason: r, when: {ctk: 12.2}, constraints: [nvidia-nvjitlink-cu12>=12.3]}}"
+    )
+    repo.render(
+        fix + "\ncustom: {torch: {package: torch, values: [2.9.1]}}", f"{{gpu: none, {row}}}"
+    )
     done = repo.run(
-        "verify", "py", env=installed(repo, *packages) | (headers(repo, cuda_h) if cuda_h else {}), code=3 if why else 0
+        "verify",
+        "py",
+        env=installed(repo, *packages) | (headers(repo, cuda_h) if cuda_h else {}),
+        code=3 if why else 0,
     )
     assert (why or "this is") in done.text
 
@@ -46,7 +53,9 @@ def test_uv_sync_cannot_slip_past_the_pins(offline):
     offline.start(tool("uv"), "lock")
     assert (
         "found 12.9.86"
-        in offline.render("install: uv sync --frozen", "{gpu: none, ctk: 12.6}").run("run", "py", code=3).err
+        in offline.render("install: uv sync --frozen", "{gpu: none, ctk: 12.6}")
+        .run("run", "py", code=3)
+        .err
     )
 
 

@@ -20,7 +20,9 @@ def current(row: Row, folder: Path, variables: Mapping[str, str], command: Seque
     return _first([Current(command)], row, folder, variables)
 
 
-def _first(kinds: list[Environment], row: Row, folder: Path, variables: Mapping[str, str]) -> Active:
+def _first(
+    kinds: list[Environment], row: Row, folder: Path, variables: Mapping[str, str]
+) -> Active:
     said = []
     for kind in kinds:
         try:
@@ -30,4 +32,8 @@ def _first(kinds: list[Environment], row: Row, folder: Path, variables: Mapping[
             said.append(str(error))
     python = row.fields.python
     message = f"no environment could be made with Python {python}"
-    raise NotTheRow(Diagnostic(message, None, "\n".join(said), f"install Python {python}, or let uv download it"))
+    raise NotTheRow(
+        Diagnostic(
+            message, None, "\n".join(said), f"install Python {python}, or let uv download it"
+        )
+    )

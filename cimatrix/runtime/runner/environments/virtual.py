@@ -59,20 +59,26 @@ def _request(row: Row) -> str:
     python = row.fields.python
     # From 3.14 on, uv may answer a plain request with a free-threaded build.
     request = python if python.free_threaded or python < "3.14" else f"{python}+gil"
-    if sys.platform == "win32" and row.fields.arch is Arch.ARM64:  # there uv prefers an emulated one
+    if (
+        sys.platform == "win32" and row.fields.arch is Arch.ARM64
+    ):  # there uv prefers an emulated one
         return f"cpython-{request}-windows-aarch64"
     return request
 
 
 def _made(argv: list[str], folder: Path, variables: Mapping[str, str]) -> Active:
     # Away from the project, whose settings for uv are for its own commands.
-    done = subprocess.run([*argv, str(folder)], env=variables, cwd=tempfile.gettempdir(), capture_output=True)
+    done = subprocess.run(
+        [*argv, str(folder)], env=variables, cwd=tempfile.gettempdir(), capture_output=True
+    )
     if done.returncode:
         shutil.rmtree(folder, ignore_errors=True)
         raise Unavailable((done.stderr or done.stdout).decode(errors="replace").strip())
     # The plugin is then found even by a command that replaces PYTHONPATH.
     for site in (*folder.glob("lib/*/site-packages"), *folder.glob("Lib/site-packages")):
-        (site / "cimatrix.pth").write_text(f"import sys; sys.path.append({str(INJECT)!a})\n", encoding="ascii")
+        (site / "cimatrix.pth").write_text(
+            f"import sys; sys.path.append({str(INJECT)!a})\n", encoding="ascii"
+        )
     python = folder / PYTHON_IN_A_VENV
     active = {name: value for name, value in variables.items() if name not in _ELSEWHERE}
     active["PATH"] = str(python.parent) + os.pathsep + variables.get("PATH", os.defpath)
