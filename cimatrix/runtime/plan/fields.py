@@ -129,6 +129,6 @@ def _texts(fields: Fields) -> dict[str, str]:
         fields.jetpack,
         flag(fields.compat),
     )
-    texts = {field: value for field, value in zip(FIELDS, values, strict=True) if value}
+    texts = {field: str(value) for field, value in zip(FIELDS, values, strict=True) if value}
     texts.update(fields.custom)
     return texts

@@ -34,3 +34,8 @@ def test_what_a_kind_of_toolkit_implies(toolkit, answers):
 )
 def test_fields_are_written_as_they_were_read(more):
     assert read_fields(CPU | more).texts() == CPU | more
+
+
+def test_texts_are_plain_so_that_equal_numbers_still_sort_one_way():
+    pythons = [read_fields(CPU | {"python": one}).texts()["python"] for one in ("3.15t", "3.15")]
+    assert sorted(pythons) == ["3.15", "3.15t"]
