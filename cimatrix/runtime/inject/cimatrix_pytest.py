@@ -34,7 +34,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) 
     chosen = os.environ.get("CIMATRIX_SKIPS", "").split(",")
     rules = json.loads(Path(plan).read_bytes())["skips"] if any(chosen) else []
     skips = [cimatrix_skips.ActiveSkip(rule) for rule in rules if rule["name"] in chosen]
-    skipper = cimatrix_skips.Skipper(Path(plan).parents[2], skips)
+    skipper = cimatrix_skips.Skipper(Path(plan).parents[2], early_config.rootpath, skips)
     cimatrix_skips.EmptyConftests(skipper, early_config)
     early_config.pluginmanager.register(skipper)
     if reports:

@@ -18,6 +18,9 @@ else:
     import cimatrix_paths
 
 
+_INSTALLED = "(?:site|dist)-packages/"
+
+
 class ActiveSkip:
     def __init__(self, rule: dict[str, Any]) -> None:
         self.name = rule["name"]
@@ -76,20 +79,36 @@ def _by_name(names: list[str]) -> type[Exception]:
 
 
 class Skipper:
-    def __init__(self, root: Path, skips: list[ActiveSkip]) -> None:
-        self.root = root
+    def __init__(self, root: Path, rootdir: Path, skips: list[ActiveSkip]) -> None:
+        self.root = root  # of the repository
+        self.rootdir = rootdir  # pytest's
         self.skips = skips
         self.paths: dict[Path, str] = {}
         self.names: dict[pytest.Item, str] = {}
         self.asked: list[Path] = []
 
     def path(self, file: Path) -> str:
-        """From the repository's root; for an installed package's tests, from site-packages."""
         if file not in self.paths:
-            real = Path(os.path.realpath(file.parent), file.name)
-            inside = real.relative_to(self.root) if self.root in real.parents else real
-            self.paths[file] = re.split("(?:site|dist)-packages/", inside.as_posix())[-1]
+            self.paths[file] = self._path(file)
         return self.paths[file]
+
+    def _path(self, file: Path) -> str:
+        """From the repository's root, from site-packages for an installed package, or else from pytest's own root.
+
+        It never holds the folders that these lie in, whose names are an accident of the machine.
+        """
+        real = Path(os.path.realpath(file))
+        for one in (Path(os.path.realpath(file.parent), file.name), file):
+            if self.root in one.parents:
+                return re.split(_INSTALLED, one.relative_to(self.root).as_posix())[-1]
+        if real == self.root or real in self.root.parents:
+            return ""
+        if self.rootdir in file.parents:
+            return re.split(_INSTALLED, file.relative_to(self.rootdir).as_posix())[-1]
+        *outside, installed = re.split(_INSTALLED, file.as_posix())
+        if outside and real != self.rootdir:
+            return installed
+        return file.name if file.is_file() else ""
 
     def name(self, node: pytest.Item | pytest.Collector) -> str:
         _, colons, rest = node.nodeid.partition("::")
@@ -97,9 +116,10 @@ class Skipper:
 
     def whole(self, file: Path) -> ActiveSkip | None:
         """The skip that takes this whole file or folder."""
-        return next(
-            iter([skip for skip in self.skips if skip.skips and skip.takes(self.path(file))]), None
-        )
+        path = self.path(file)
+        # Every skip is asked, so that each knows that it found something.
+        taking = [skip for skip in self.skips if path and skip.skips and skip.takes(path)]
+        return taking[0] if taking else None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:

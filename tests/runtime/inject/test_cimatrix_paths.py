@@ -19,6 +19,12 @@ from cimatrix.runtime.inject.cimatrix_paths import compile_selectors
         ("tests/*.py", "tests/deep/a.py::t", False),
         ("tests/**/a.py", "tests/a.py::t", True),
         ("*::t", "tests/deep/a.py::t", True),
+        ("*gpu*", "tests/gpu/a.py::t", True),
+        ("*gpu*", "tests/a.py::test_gpu", False),
+        ("*gpu*", "tests/a.py::t[x/gpu]", False),
+        ("tests/**.py", "tests/a.txt::t[a.py]", False),
+        ("tests/*_slow", "tests/a.py::test_slow", False),
+        ("*::*gpu*", "tests/a.py::test_gpu", True),
     ],
 )
 def test_selectors(selector, test, matches):
