@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 
 from ..runtime.plan import rules
-from ..runtime.plan.conditions import keys_of
+from ..runtime.plan.conditions import clauses, keys_of
 from ..runtime.plan.fields import ANY
 from ..runtime.plan.hardware import Hold
 from ..runtime.plan.placeholders import names_in
 from ..runtime.plan.row import Row
+from ..runtime.plan.versions import numbers
 from ..runtime.report.errors import Diagnostic, Severity, count, some
 from .linter import Linter
 
@@ -136,3 +137,18 @@ def lost_plugin(lint: Linter) -> Iterator[Diagnostic]:
                 "and with them its skips and checks"
             )
             yield lint.finding("lost-plugin", ("test", suite.name), message, "call pytest directly")
+
+
+def early_patches(lint: Linter) -> Iterator[Diagnostic]:
+    settings = lint.settings
+    pinning = [choice for _, choice in lint.planned.tiers.maker.pinning]
+    steps = [step.choice for step in settings.steps]
+    for choice in (*settings.excludes, *settings.runners, *settings.vars, *steps, *pinning):
+        wanted = [
+            text for mapping in choice.when + choice.unless for text in mapping.get("python", [])
+        ]
+        if any(numbers(value)[2:] > (0,) for text in wanted for _, value in clauses(text)):
+            message = "this is decided at render time, when every Python counts as its first release, such as 3.12.0"
+            yield lint.finding(
+                "early-patch", choice.where, message, "compare with a minor, such as 3.12"
+            )

@@ -23,6 +23,7 @@ CHECKS: list[Callable[[Linter], Iterator[Diagnostic]]] = [
     hazards.literal_text,
     hazards.hotfix_conflicts,
     hazards.lost_plugin,
+    hazards.early_patches,
 ]
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from ..catalog.refusals import Refusal
 from ..catalog.verdict import Verdict, judge
-from ..runtime.plan.conditions import DRIVER_FACTS, applies, holds, keys_of
+from ..runtime.plan.conditions import DRIVER_FACTS, applies, holds, keys_of, with_patch
 from ..runtime.plan.facts import Fact, Facts, facts_of
 from ..runtime.plan.fields import ANY, FIELDS, NONE, read_fields
 from ..runtime.plan.versions import minor
@@ -67,6 +67,9 @@ class Undecided(Exception):
 
 def decided(choice: Choice, facts: Facts) -> bool:
     answer = applies(choice.when, choice.unless, facts)
+    if answer is None:  # no patch release is known yet, so the first stands in; `check` says so
+        first = with_patch(facts.text("python"), 0)
+        answer = applies(choice.when, choice.unless, facts.with_python(first))
     if answer is None:
         raise Undecided(choice, facts)
     return answer

@@ -87,10 +87,15 @@ class RowMaker:
         )
 
     def _applying(self, facts: Facts) -> _Applying:
+        pinning = tuple(rule.name for rule, choice in self.pinning if decided(choice, facts))
         return _Applying(
             skips=[rule.name for rule in self.settings.skips if rule.applies(facts)],
-            hotfixes=[rule.name for rule in self.settings.hotfixes if rule.applies(facts)],
-            pinning=tuple(rule.name for rule, choice in self.pinning if decided(choice, facts)),
+            hotfixes=[
+                rule.name
+                for rule in self.settings.hotfixes
+                if rule.name in pinning or rule.applies(facts)
+            ],
+            pinning=pinning,
             steps=[step.name for step in self.steps if decided(step.choice, facts)],
         )
 

@@ -67,7 +67,8 @@ def _facts(plan: Plan, host: Host, python: Interpreter) -> Facts:
     for axis, package in plan.custom.items():
         fields[axis] = python.packages.get(package, "").partition("+")[0]
     present = {key: value for key, value in fields.items() if value}
-    return facts_of(present, host.facts(ctk))._replace(packages=python.packages)
+    facts = facts_of(present, host.facts(ctk)).with_python(python.version)
+    return facts._replace(packages=python.packages)
 
 
 def _driver_names(plan: Plan, host: Host, ctk: Version | None) -> tuple[str, ...]:

@@ -79,7 +79,9 @@ def holds(condition: Condition, facts: Facts) -> bool | None:
                     undecided = True
                 elif not _installed(wanted, packages):
                     break
-            elif (found := keys.get(key, ())) is None:
+            elif (found := keys.get(key, ())) is None or (
+                key == "python" and isinstance(found, str) and rests_on_patch(found, *wanted)
+            ):
                 undecided = True
             elif not _matches(found, *wanted):
                 break
@@ -88,6 +90,19 @@ def holds(condition: Condition, facts: Facts) -> bool | None:
                 return True
             answer = None
     return answer
+
+
+@cache
+def rests_on_patch(python: str, *wanted: str) -> bool:
+    """Whether some patch releases of this Python match, and others do not."""
+    named = [numbers(value) for one in wanted for _, value in clauses(one)]
+    patches = {0, *(value[2] + step for value in named if len(value) > 2 for step in (0, 1))}
+    return len({_matches((python, with_patch(python, patch)), *wanted) for patch in patches}) > 1
+
+
+def with_patch(python: str, patch: int) -> str:
+    minor = python.removesuffix("t")
+    return f"{minor}.{patch}{python.removeprefix(minor)}"
 
 
 def keys_of(*conditions: Condition) -> list[str]:
@@ -110,11 +125,11 @@ def _matches_one(names: tuple[str, ...], wanted: str) -> bool:
 
 def _meets(names: tuple[str, ...], op: str, value: str) -> bool:
     if op in _ORDER:
-        return any(
-            numbers(name) and _ORDER[op](at_precision(name, value), numbers(value))
-            for name in names
-        )
-    equal = any(_equal(name, value) for name in names)
+        # Of 3.11 and 3.11.7, only the second can tell how it stands to 3.11.1.
+        finest = max(map(numbers, names), key=len, default=())
+        return bool(finest) and _ORDER[op](at_precision(finest, value), numbers(value))
+    finer = [name for name in names if len(numbers(name)) >= len(numbers(value))]
+    equal = any(_equal(name, value) for name in finer or names)
     return not equal if op == "!=" else equal
 
 

@@ -50,6 +50,10 @@ class Facts(NamedTuple):
         fact = self.keys.get(key) or ""
         return fact if isinstance(fact, str) else fact[0]
 
+    def with_python(self, version: str) -> "Facts":
+        """Once it is measured, the Python has its patch release as a second name."""
+        return self.with_key("python", (self.text("python"), version))
+
     def with_key(self, key: str, fact: Fact) -> "Facts":
         return self._replace(keys={**self.keys, key: fact})
 

@@ -17,14 +17,14 @@ def major(version: str) -> str:
     return version.partition(".")[0]
 
 
-def at_precision(version: str, written: str) -> tuple[int, ...]:
+def at_precision(version: tuple[int, ...], written: str) -> tuple[int, ...]:
     """`version`, cut or padded to as many numbers as `written` has."""
     size = len(numbers(written))
-    return (numbers(version) + (0,) * size)[:size]
+    return (version + (0,) * size)[:size]
 
 
 def agrees(version: str, written: str) -> bool:
-    return at_precision(version, written) == numbers(written)
+    return at_precision(numbers(version), written) == numbers(written)
 
 
 class Version(str):

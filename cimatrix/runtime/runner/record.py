@@ -2,7 +2,6 @@
 
 from ..gate.results import RanOn, Result, Status
 from ..host.host import Host
-from ..plan.facts import Fact
 from ..plan.rules import Decision
 from ..report.errors import Cancelled, NotTheRow
 from ..verify.python import remarks
@@ -22,7 +21,7 @@ def result_of(job: Job, *, finished: bool) -> Result:
         verified=job.verified,
         problems=[one.message for one in job.failure.diagnostics] if job.failure else [],
         remarks=list(remarks(job.plan, job.row, job.facts.packages or {})),
-        facts={key: _last_name(fact) for key, fact in job.facts.keys.items() if fact and decided},
+        facts=_facts(job) if decided else {},
         host=job.host,
         ran_on=ran_on(job),
         packages=_cuda_packages(job),
@@ -47,9 +46,11 @@ def _status(job: Job, finished: bool) -> Status:
     return Status.PASSED if finished else Status.UNFINISHED
 
 
-def _last_name(fact: Fact) -> str:
-    """Of several names, the last is the measured one."""
-    return fact[-1] if isinstance(fact, tuple) else str(fact)
+def _facts(job: Job) -> dict[str, str]:
+    facts = {key: job.facts.text(key) for key, fact in job.facts.keys.items() if fact}
+    if job.host and job.host.model:  # the model that a row on any GPU met
+        facts["gpu"] = job.host.model
+    return facts
 
 
 def _cuda_packages(job: Job) -> dict[str, str]:

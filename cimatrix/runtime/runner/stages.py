@@ -50,9 +50,11 @@ def fetch(job: Job) -> Job:
 
 
 def create(job: Job) -> Job:
-    job = _announce(job, final=False)
     active = environments.fresh(job.row, job.request.venv or job.scratch / "venv", job.base)
-    return job._replace(python=active.python, base=active.variables)
+    facts = job.facts.with_python(inspect(active.python, active.variables).version)
+    return _announce(
+        job._replace(python=active.python, base=active.variables, facts=facts), final=False
+    )
 
 
 def install(job: Job) -> Job:
@@ -106,7 +108,10 @@ def _check_headers(job: Job) -> Job:
 
 
 def _check_python(job: Job, python: Interpreter) -> Job:
-    job = job._replace(interpreter=python, facts=job.facts._replace(packages=python.packages))
+    facts = job.facts._replace(packages=python.packages)
+    if python.python == job.row.fields.python:  # with --no-verify it may be any
+        facts = facts.with_python(python.version)
+    job = job._replace(interpreter=python, facts=facts)
     for remark in remarks(job.plan, job.row, python.packages):
         tell(f"note: {remark}")
     if not job.request.verify:
