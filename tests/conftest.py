@@ -21,7 +21,7 @@ def host(tmp_path_factory):
 def wheels(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheels")
     wheel_maker.toolkit(folder)
-    wheel_maker.repack(folder, "pip", "pytest", "setuptools")
+    wheel_maker.repack(folder, "pip", "pytest", "pytest-xdist", "setuptools")
     wheel_maker.write(folder, "wheel", "1.0")  # uv seeds it on old Pythons
     return folder
 

@@ -131,12 +131,14 @@ def hotfix_conflicts(lint: Linter) -> Iterator[Diagnostic]:
 
 def lost_plugin(lint: Linter) -> Iterator[Diagnostic]:
     for suite in lint.plan.suites:
-        if re.search(r"(^|[\s;&|])(tox|-p\s*no:cimatrix\S*)(\s|$)|PYTEST_PLUGINS=", suite.run):
-            message = (
-                f"the suite '{suite.name}' may keep the row's variables from pytest, "
-                "and with them its skips and checks"
+        if re.search(r"-p\s*no:cimatrix|PYTEST_PLUGINS=(?!\S*PYTEST_PLUGINS)", suite.run):
+            message = f"the suite '{suite.name}' may keep the plugin from pytest, which makes its rows red"
+            yield lint.finding(
+                "lost-plugin",
+                ("test", suite.name),
+                message,
+                "add to PYTEST_PLUGINS, and do not replace it",
             )
-            yield lint.finding("lost-plugin", ("test", suite.name), message, "call pytest directly")
 
 
 def early_patches(lint: Linter) -> Iterator[Diagnostic]:

@@ -183,6 +183,9 @@ class Gate(Model):
     never_run: Literal["report", "fail"] = doc(
         "What a test that ran on no row does to the gate.", "report"
     )
+    gpu_use: Literal["fail", "report"] = doc(
+        "What tests that never use the GPU do to a GPU row.", "fail"
+    )
     allow: dict[Words, Words] = doc("Tests that may run nowhere, each with its reason.", {})
 
 

@@ -81,6 +81,7 @@ def make_plan(source: Source, layers: list[Layer], inputs: list[str], digest: st
         skips=settings.skips,
         hotfixes=settings.hotfixes,
         never_run=Strictness(matrix.gate.never_run),
+        gpu_use=Strictness(matrix.gate.gpu_use),
         allowed=matrix.gate.allow,
         forks=Forks(workflow.forks) if workflow else Forks.DENY,
         secrets=workflow.secrets if workflow else [],

@@ -31,7 +31,18 @@ _IN_JSON = (
     "options",
     "steps",
 )
-_IN_VARIABLES = ("row", "plan", "reports", "artifacts", "venv", "inputs", "folder", "runner-python")
+_IN_VARIABLES = (
+    "row",
+    "plan",
+    "reports",
+    "artifacts",
+    "venv",
+    "inputs",
+    "folder",
+    "runner-python",
+    "testing",
+    "variables",
+)
 RESERVED = {*KEYS, *ENTRY_KEYS, *BUILT_IN, *_IN_JSON, *_IN_VARIABLES}
 
 

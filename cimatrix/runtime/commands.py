@@ -45,7 +45,7 @@ def run(stored: Stored, request: RowRequest) -> None:
     request = request.checked(stored.plan)
     caveat = "" if request.verify else ", not verified: the planned facts decide the rules"
     tell(f"row {request.row}{caveat}")
-    with pipeline.job_for(stored, request) as job:
+    with pipeline.job_for(stored, request, compiles=True) as job:
         job = pipeline.run_stages(
             job, stages.stages_of_a_command() if request.command else stages.stages_of_a_row()
         )

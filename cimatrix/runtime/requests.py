@@ -1,10 +1,12 @@
 """What the command line and the action can ask for."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from .plan.model import Forks, Plan
+from .plan.store import digest
 
 
 class TierRequest(NamedTuple):
@@ -35,6 +37,14 @@ class RowRequest(NamedTuple):
     verify: bool = True
     results: Path | None = None
     venv: Path | None = None
+
+    def command_digest(self, root: Path) -> str:
+        """What tells this command's result from another's for the same row."""
+        if not self.command:
+            return ""
+        folder = Path.cwd()
+        inside = folder.relative_to(root) if folder.is_relative_to(root) else folder
+        return digest(*map(os.fsencode, [str(inside), *self.command]), size=8)
 
     def checked(self, plan: Plan) -> "RowRequest":
         """With the row and each rule by its name."""

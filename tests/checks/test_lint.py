@@ -76,7 +76,9 @@ def test_findings(repo, text, rows, expected):
 
 def test_suites(repo):
     assert without_notes(findings(repo.matrix())) == ["no-suite"]
-    assert without_notes(findings(repo.matrix("test: {t: tox -e py}"))) == ["lost-plugin"]
+    assert without_notes(findings(repo.matrix("test: {t: PYTEST_PLUGINS=mine pytest}"))) == [
+        "lost-plugin"
+    ]
 
 
 def test_an_end_of_life_is_only_a_note(repo):

@@ -52,6 +52,7 @@ def repo(tmp_path):
     (repo.path / ".git").rmdir()
     wheel_maker.sample_project(repo)
     repo.write("tests/test_row.py", TESTS)
+    repo.write("tests/conftest.py", hosts.USE_GPU)
     repo.write(
         "tests/test_new.py",
         "import os\nassert os.environ['CIMATRIX_CTK'] == '12.9'\ndef test_new(): pass\n",

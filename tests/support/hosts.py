@@ -39,6 +39,11 @@ WSL = L4 | {"kernel": "5.15.167.4-microsoft-standard-WSL2", "driver": "581.15"}
 COMPAT = L4 | {"driver": "535.216.03", "at": "compat"}
 
 
+# Python source that loads the driver, and that takes a context of it.
+DRIVER = "import ctypes; cuda = ctypes.CDLL('libcuda.so.1'); cuda.cuInit(0)"
+USE_GPU = f"{DRIVER}; cuda.cuDevicePrimaryCtxRetain(None, 0)"
+
+
 class Hosts:
     def __init__(self, folder):
         if (sys.platform, platform.machine()) != ("linux", "x86_64"):

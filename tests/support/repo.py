@@ -123,8 +123,11 @@ class Repo:
         return self.matrix(text, *rows).call("render", code=2).err
 
     def result(self, part=""):
-        (file,) = (self.path / "results").glob(f"*{part}*.json" if part else "*.json")
-        return json.loads(file.read_text())
+        """The latest."""
+        files = (self.path / "results").glob(f"*{part}*.json" if part else "*.json")
+        return max(
+            (json.loads(file.read_text()) for file in files), key=lambda result: result["started"]
+        )
 
 
 def _checked(done, code):

@@ -41,10 +41,8 @@ def run_here(args: Namespace) -> int:
         tell(line)
     if args.dry_run:
         return 0
-    status = processes.run(
-        args.command, base | variables.for_row(stored, None, facts, decision, None, base)
-    )
-    return 1 if status else 0
+    env = base | variables.for_row(stored, None, facts, decision, None, base)
+    return 1 if processes.run(args.command, env).status else 0
 
 
 def _facts(plan: Plan, host: Host, python: Interpreter) -> Facts:
@@ -52,7 +50,7 @@ def _facts(plan: Plan, host: Host, python: Interpreter) -> Facts:
     fields: dict[str, Fact] = {
         "os": host.os,
         "arch": host.arch,
-        "python": python.python,
+        "python": python.survey.python,
         "ctk": ctk or NONE,
         "gpu": NONE,
         "driver": _driver_names(plan, host, ctk),
@@ -67,7 +65,7 @@ def _facts(plan: Plan, host: Host, python: Interpreter) -> Facts:
     for axis, package in plan.custom.items():
         fields[axis] = python.packages.get(package, "").partition("+")[0]
     present = {key: value for key, value in fields.items() if value}
-    facts = facts_of(present, host.facts(ctk)).with_python(python.version)
+    facts = facts_of(present, host.facts(ctk)).with_python(python.survey.version)
     return facts._replace(packages=python.packages)
 
 

@@ -43,7 +43,7 @@ def _of_python(python: Interpreter) -> dict[str, tuple[str | None, str]]:
     wheel = python.toolkit_wheel
     bindings = python.packages.get("cuda-bindings")
     return {
-        "python": (python.python, python.executable),
+        "python": (python.survey.python, python.survey.executable),
         "toolkit": (python.wheels_minor, f"{wheel} {python.packages[wheel]}" if wheel else ""),
         "bindings": (bindings, "cuda-bindings" if bindings else ""),
     }

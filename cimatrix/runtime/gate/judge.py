@@ -4,6 +4,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+from ..host.commit import commit_of
 from ..plan.fields import Word
 from ..plan.model import Strictness
 from ..plan.row import Row
@@ -13,8 +14,9 @@ from ..report.errors import count
 from ..requests import TierRequest
 from ..verify.reports import BAD, Outcome
 from . import codec
-from .results import Result, Status
+from .results import Result, Status, only_listed
 from .tally import Tally
+from .uncollected import uncollected
 
 
 class Conclusion(Word):
@@ -42,6 +44,7 @@ class Judgement(NamedTuple):
     held: set[str]  # the rows that a fork's pull request did not start
     tally: Tally
     never_run: list[tuple[str, str, str]]
+    uncollected: list[str]
 
     @property
     def conclusion(self) -> Conclusion:
@@ -57,12 +60,16 @@ def judge(stored: Stored, request: TierRequest, folder: Path, jobs: list[str]) -
     held = held_back(plan, rows, request.forks)
     files: dict[str, list[Path]] = {}
     for file in sorted(folder.rglob("*.json")):
-        files.setdefault(file.stem, []).append(file)
+        files.setdefault(codec.row_of(file), []).append(file)
     tally = Tally()
-    judged = [
-        _judge_row(stored, request, row, files.get(row.id, []), row.id in held, tally)
-        for row in rows
-    ]
+    commit = commit_of(stored.root)
+    judged = []
+    for row in rows:
+        optional = request.tier in row.optional_in
+        if row.id in held:
+            judged.append(Judged(row, optional, "not started for a fork"))
+        else:
+            judged.append(_judge_row(stored, request, row, commit, files.get(row.id, []), tally))
     never_run = list(tally.never_run(plan.allowed))
     problems = []
     if red := sum(one.red for one in judged):
@@ -72,31 +79,57 @@ def judge(stored: Stored, request: TierRequest, folder: Path, jobs: list[str]) -
     )
     if never_run and plan.never_run is Strictness.FAIL and not request.partial:
         problems.append(f"{count(len(never_run), 'test')} ran on no row")
-    return Judgement(request, problems, judged, held, tally, never_run)
+    # A row that is missing or stopped early may be the one that collects a file.
+    complete = not request.partial and all(
+        one.result and one.result.verified for one in judged if not one.optional
+    )
+    forgotten = uncollected(stored.root, tally) if complete else []
+    return Judgement(request, problems, judged, held, tally, never_run, forgotten)
 
 
 def _judge_row(
-    stored: Stored, request: TierRequest, row: Row, files: list[Path], held: bool, tally: Tally
+    stored: Stored, request: TierRequest, row: Row, commit: str, files: list[Path], tally: Tally
 ) -> Judged:
     optional = request.tier in row.optional_in
-    if held:
-        return Judged(row, optional, "not started for a fork")
     attempts = [codec.read(file) for file in files]
     if not attempts:
         return Judged(row, optional, "no result")
     if None in attempts:
         return Judged(row, optional, "its result is damaged")
-    result = max(filter(None, attempts), key=lambda attempt: attempt.started)
-    if result.row != row.id or result.plan != stored.checksum:
+    # A command's last attempt counts, and the results of different commands add up.
+    in_order = sorted(filter(None, attempts), key=lambda attempt: attempt.started)
+    results = list({attempt.command: attempt for attempt in in_order}.values())
+    if any(result.row != row.id or result.plan != stored.checksum for result in results):
         return Judged(row, optional, "its result is of another row or plan")
+    if others := [result.commit for result in results if result.commit != commit]:
+        return Judged(
+            row, optional, f"its result is of commit {_short(others[0])}, not of {_short(commit)}"
+        )
     # The gate does not wait for optional rows, so counting their tests would make its verdict a race.
     if not optional:
-        tally.add(result)
+        tally.add(results)
+    suites = [suite for result in results for suite in result.suites.values()]
     counts: Counter[Outcome] = Counter()
-    for suite in result.suites.values():
+    for suite in suites:
         counts.update({outcome: len(tests) for outcome, tests in suite.tests.items()})
-    return Judged(
-        row, optional, _problem(row, result, request.without), result._replace(suites={}), counts
+    problems = [
+        problem for result in results if (problem := _problem(row, result, request.without))
+    ]
+    if not problems and only_listed(suites):
+        problems.append("pytest only listed its tests, and no command ran any")
+    return Judged(row, optional, "; ".join(dict.fromkeys(problems)), _together(results), counts)
+
+
+def _short(commit: str) -> str:
+    return commit[:10] or "(unknown)"
+
+
+def _together(results: list[Result]) -> Result:
+    return results[-1]._replace(
+        suites={},
+        verified=all(result.verified for result in results),
+        remarks=list(dict.fromkeys(remark for result in results for remark in result.remarks)),
+        seconds={"all": sum(sum(result.seconds.values()) for result in results)},
     )
 
 

@@ -1,10 +1,12 @@
 """What a run of a row leaves for the gate."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from ..host.host import Host
 from ..plan.fields import Word
-from ..verify.reports import Origin, Outcome
+from ..verify.libraries import Origin
+from ..verify.reports import Outcome
 
 
 class Status(Word):
@@ -14,11 +16,29 @@ class Status(Word):
     NOT_THE_ROW = "not-the-row"
 
 
+class StickyError(NamedTuple):
+    """A CUDA error after which every call in that process fails."""
+
+    name: str
+    test: str  # the first after which it was there
+    followers: list[str]  # the tests that then failed too
+
+
 class Suite(NamedTuple):
     problem: str  # why it is red; empty if it passed
     seconds: float
     tests: dict[Outcome, list[str]]
     reasons: dict[str, str]  # why a test was skipped
+    retried: list[str]  # passed, but not at the first try
+    sticky: list[StickyError]
+    files: list[str]  # that tests were collected from
+    patterns: list[str]  # of such files' names
+    only_listed: bool  # pytest listed its tests, and ran none
+
+
+def only_listed(suites: Collection[Suite]) -> bool:
+    """Listing tests is fine ahead of a real run, but it is none."""
+    return any(suite.only_listed for suite in suites) and not any(suite.files for suite in suites)
 
 
 class RanOn(NamedTuple):
@@ -37,6 +57,8 @@ class RanOn(NamedTuple):
 class Result(NamedTuple):
     row: str
     plan: str  # the checksum of rows.json
+    commit: str
+    command: str  # a digest of what followed `--`; empty for the row's own suites
     started: float
     without: list[str]
     status: Status

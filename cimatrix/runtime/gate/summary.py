@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from ..plan.model import Plan
+from ..plan.row import Row
 from ..plan.store import DEFAULT_MATRIX
 from ..report.document import Block, Code, Heading, Table, as_markdown
 from ..report.errors import count, some
@@ -30,7 +31,31 @@ def blocks(plan: Plan, judgement: Judgement, most: int = 256) -> Iterator[Block]
     header = ("row", "result", "gpu", "driver", "python", "toolkit", "tests", "time")
     yield from _table("Rows", header, list(map(_grid_line, judgement.rows)), most)
     yield from _red_rows(plan, judgement, most)
+    yield from _table(
+        "Sticky CUDA errors",
+        ("suite", "first test", "error", "then", "rows"),
+        _sticky(judgement),
+        most_tests,
+    )
     yield from _failures(judgement, most_tests)
+    yield from _table(
+        "What red rows have and green rows of their kind lack",
+        ("row", "packages"),
+        _odd_packages(judgement),
+        most,
+    )
+    yield from _table(
+        "Tests that passed only on a retry",
+        ("suite", "test", "rows"),
+        _retried(judgement),
+        most_tests,
+    )
+    yield from _table(
+        "Test files that no suite collected",
+        ("file",),
+        [(file,) for file in judgement.uncollected],
+        most_tests,
+    )
     yield from _table(
         "Tests that ran on no row", ("suite", "test", "why"), judgement.never_run, most_tests
     )
@@ -135,6 +160,47 @@ def _failures(judgement: Judgement, most: int) -> Iterator[Block]:
     yield from _table(
         "Failed tests", ("suite", "test", "fails on", "rows"), lines, most, len(failures)
     )
+
+
+def _sticky(judgement: Judgement) -> list[Sequence[str]]:
+    tally = judgement.tally
+    return [
+        (*error, f"{count(followers, 'later test')} failed too", some(tally.named(rows), 2))
+        for error, (followers, rows) in tally.sticky.items()
+    ]
+
+
+def _retried(judgement: Judgement) -> list[Sequence[str]]:
+    tally = judgement.tally
+    return [(*test, some(tally.named(rows), 2)) for test, rows in sorted(tally.retried.items())]
+
+
+def _odd_packages(judgement: Judgement) -> list[Sequence[str]]:
+    installed = [
+        (one, one.result.packages) for one in judgement.rows if one.result and one.result.packages
+    ]
+    green: dict[object, set[tuple[str, str]]] = {}
+    for judged, packages in installed:
+        if not judged.problem:
+            for kind in _kinds(judged.row):
+                green.setdefault(kind, set()).update(packages.items())
+    lines: list[Sequence[str]] = []
+    for judged, packages in installed:
+        nearest = next((green[kind] for kind in _kinds(judged.row) if kind in green), None)
+        if judged.problem and nearest and (odd := sorted(packages.items() - nearest)):
+            lines.append((judged.row.id, some((f"{name} {version}" for name, version in odd), 10)))
+    return lines
+
+
+def _kinds(row: Row) -> list[object]:
+    """From the closest: rows that should have installed the same, down to those of one toolkit major."""
+    fields = row.fields
+    pinned_alike = (fields.platform, fields.toolkit, row.constraints)
+    return [
+        (*pinned_alike, fields.python),
+        pinned_alike,
+        (fields.toolkit, fields.ctk and fields.ctk.major),
+    ]
 
 
 def _unmatched(plan: Plan, judgement: Judgement) -> list[tuple[str, str]]:

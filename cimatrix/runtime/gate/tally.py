@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from ..inject.cimatrix_paths import compile_selectors
 from ..verify.reports import BAD, RAN, Outcome
-from .results import Result
+from .results import Result, Suite
 
 _PHRASES = {
     "driver-branch": "R{}",
@@ -33,23 +33,49 @@ class Tally:
             str, set[str]
         ] = {}  # the skips that applied, and their selectors that found a test
         self.hotfixes: set[str] = set()
+        self.retried: dict[tuple[str, str], int] = defaultdict(int)  # suite and test, rows
+        self.sticky: dict[
+            tuple[str, str, str], tuple[int, int]
+        ] = {}  # suite, test and error: followers, rows
+        self.files: set[str] = set()
+        self.patterns: set[str] = set()
 
-    def add(self, result: Result) -> None:
+    def add(self, results: list[Result]) -> None:
+        """The results of one row."""
         bit = 1 << len(self.rows)
-        self.rows.append(result.row)
-        for trait in result.facts.items():
-            self.traits[trait] |= bit
-        self.hotfixes.update(result.hotfixes)
-        for name, selectors in result.skips.items():
-            self.matched.setdefault(name, set()).update(selectors)
-        for name, suite in result.suites.items():
-            for outcome, tests in suite.tests.items():
-                self._kept_as(outcome)[name].update(tests)
-                if outcome is Outcome.PASSED or outcome in BAD:
-                    masks = (self.failing if outcome in BAD else self.passing)[name]
-                    for test in tests:
-                        masks[test] = masks.get(test, 0) | bit
-            self.reasons.update(((name, test), reason) for test, reason in suite.reasons.items())
+        self.rows.append(results[0].row)
+        for result in results:
+            for trait in result.facts.items():
+                self.traits[trait] |= bit
+            self.hotfixes.update(result.hotfixes)
+            for name, selectors in result.skips.items():
+                self.matched.setdefault(name, set()).update(selectors)
+            for name, suite in result.suites.items():
+                self._add_tests(name, suite, bit)
+                self._add_notes(name, suite, bit)
+
+    def _add_tests(self, name: str, suite: Suite, bit: int) -> None:
+        # What failed only in the wake of a sticky error says nothing of itself.
+        folded = {test for error in suite.sticky for test in error.followers}
+        for outcome, tests in suite.tests.items():
+            self._kept_as(outcome)[name].update(tests)
+            if outcome is Outcome.PASSED:
+                _mark(self.passing[name], tests, bit)
+            elif outcome in BAD:
+                _mark(self.failing[name], (test for test in tests if test not in folded), bit)
+
+    def _add_notes(self, name: str, suite: Suite, bit: int) -> None:
+        self.reasons.update(((name, test), reason) for test, reason in suite.reasons.items())
+        self.files.update(suite.files)
+        self.patterns.update(suite.patterns)
+        for test in suite.retried:
+            self.retried[name, test] |= bit
+        for error in suite.sticky:
+            followers, rows = self.sticky.get((name, error.test, error.name), (0, 0))
+            self.sticky[name, error.test, error.name] = (
+                max(followers, len(error.followers)),
+                rows | bit,
+            )
 
     def _kept_as(self, outcome: Outcome) -> dict[str, set[str]]:
         if outcome in RAN:
@@ -103,6 +129,11 @@ class Tally:
                 if not excused.match(test):
                     unexplained = "not reached" if test in self.idle[suite] else "deselected"
                     yield suite, test, self.reasons.get((suite, test), unexplained)
+
+
+def _mark(masks: dict[str, int], tests: Iterable[str], bit: int) -> None:
+    for test in tests:
+        masks[test] = masks.get(test, 0) | bit
 
 
 def _phrase(trait: tuple[str, str]) -> str:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ..records import decode
 from ..report.errors import BadInput, Diagnostic
-from .host import Device
+from .host import Device, Memory
 
 _TIMEOUT = "20"
 _STUB = 34
@@ -34,6 +34,7 @@ class Answers(NamedTuple):
     cuda_error: str = ""
     driver: str = ""
     nvml: bool = False
+    memory: list[Memory | None] = []
     nvml_error: str = ""
 
     @property

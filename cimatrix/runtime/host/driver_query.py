@@ -10,6 +10,7 @@ import sys
 
 _CC_MAJOR = 75  # CUdevice_attribute
 _CC_MINOR = 76
+_UUIDS: list[bytes] = []  # of the visible GPUs
 
 
 def tell(**facts: object) -> None:
@@ -65,7 +66,30 @@ def ask_cuda() -> None:
         device = number(cuda, "cuDeviceGet", index)
         cc = [number(cuda, "cuDeviceGetAttribute", part, device) for part in (_CC_MAJOR, _CC_MINOR)]
         gpus.append({"name": text(cuda, "cuDeviceGetName", device), "cc": f"{cc[0]}.{cc[1]}"})
+        _UUIDS.append(uuid_of(cuda, device))
     tell(gpus=gpus)
+
+
+def uuid_of(cuda: ctypes.CDLL, device: int) -> bytes:
+    """NVML numbers the GPUs in its own way, and ignores CUDA_VISIBLE_DEVICES."""
+    raw = ctypes.create_string_buffer(16)
+    if not hasattr(cuda, "cuDeviceGetUuid_v2") or cuda.cuDeviceGetUuid_v2(raw, device):
+        return b""
+    parts = (raw.raw[start:end].hex() for start, end in ((0, 4), (4, 6), (6, 8), (8, 10), (10, 16)))
+    return f"GPU-{'-'.join(parts)}".encode()
+
+
+def memory_of(nvml: ctypes.CDLL, uuid: bytes) -> dict[str, int] | None:
+    """None for a MIG slice, whose id is no GPU's."""
+    device = ctypes.c_void_p()
+    memory = (ctypes.c_ulonglong * 3)()
+    if not uuid or nvml.nvmlDeviceGetHandleByUUID(uuid, ctypes.byref(device)):
+        return None
+    return (
+        None
+        if nvml.nvmlDeviceGetMemoryInfo(device, memory)
+        else {"total": memory[0], "free": memory[1]}
+    )
 
 
 def ask_nvml() -> None:
@@ -77,6 +101,7 @@ def ask_nvml() -> None:
     call(nvml, "nvmlDeviceGetHandleByIndex_v2", 0, ctypes.byref(device))
     call(nvml, "nvmlDeviceGetMemoryInfo", device, memory)
     tell(nvml=True)
+    tell(memory=[memory_of(nvml, uuid) for uuid in _UUIDS])
 
 
 if __name__ == "__main__":

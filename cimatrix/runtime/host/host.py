@@ -13,6 +13,13 @@ class Device(NamedTuple):
     model: str = ""  # its name in the catalog
 
 
+class Memory(NamedTuple):
+    """Of one GPU, in bytes."""
+
+    total: int
+    free: int
+
+
 @hyphenated
 class Sources(NamedTuple):
     """Where each fact came from, or why it is missing."""
@@ -29,6 +36,7 @@ class Host(NamedTuple):
     os: str  # a System, unless it is one that no row can have
     arch: str  # an Arch, likewise
     gpus: list[Device]  # the visible ones
+    memory: list[Memory | None]  # of each of them, where NVML tells
     error: str  # why CUDA did not start
     library: str
     stub: bool

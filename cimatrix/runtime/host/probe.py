@@ -14,14 +14,10 @@ from ..plan.hardware import Hardware
 from ..plan.versions import Version
 from .driver import Answers, ask_driver
 from .host import Host, Sources
+from .toolkit import find_headers, read_text
 
 _KERNEL_DRIVER = "/proc/driver/nvidia/version"
 _TEGRA_RELEASE = "/etc/nv_tegra_release"
-
-
-class Headers(NamedTuple):
-    version: Version | None
-    file: str  # where they are, or were looked for
 
 
 class _KernelDriver(NamedTuple):
@@ -44,6 +40,7 @@ def probe(hardware: Hardware, env: Mapping[str, str], *, driver: bool = True) ->
         os=_system(),
         arch=spelling("arch", platform.machine()),
         gpus=gpus,
+        memory=answers.memory,
         error=answers.error,
         library=answers.library,
         stub=answers.stub,
@@ -84,7 +81,11 @@ def _kernel_driver(
 
 
 def _driver_version(from_nvml: str, library: str) -> tuple[Version | None, str]:
-    texts = {"NVML": from_nvml, _KERNEL_DRIVER: _read(_KERNEL_DRIVER), library: Path(library).name}
+    texts = {
+        "NVML": from_nvml,
+        _KERNEL_DRIVER: read_text(_KERNEL_DRIVER),
+        library: Path(library).name,
+    }
     for source, text in texts.items():
         if found := re.search(r"(?:^|\s|\.so\.)([0-9]{3,4}\.[0-9]+(?:\.[0-9]+)?)(?:\s|$)", text):
             return Version(found[1]), source
@@ -99,22 +100,5 @@ def _system() -> str:
 
 
 def _l4t() -> Version | None:
-    found = re.search(r"R([0-9]+) \(release\), REVISION: ([0-9.]*[0-9])", _read(_TEGRA_RELEASE))
+    found = re.search(r"R([0-9]+) \(release\), REVISION: ([0-9.]*[0-9])", read_text(_TEGRA_RELEASE))
     return Version(f"{found[1]}.{found[2]}") if found else None
-
-
-def find_headers(env: Mapping[str, str]) -> Headers:
-    """The toolkit that a build would use. A variable that is set has the last word, even where it is wrong."""
-    root = Path(env.get("CUDA_PATH") or env.get("CUDA_HOME") or "/usr/local/cuda")
-    files = [root / "include" / "cuda.h", *sorted(root.glob("targets/*/include/cuda.h"))]
-    for file in map(str, files):
-        if found := re.search(r"#\s*define\s+CUDA_VERSION\s+([0-9]{4,6})", _read(file)):
-            return Headers(Version.from_cuda_number(int(found[1])), file)
-    return Headers(None, str(files[0]))
-
-
-def _read(path: str) -> str:
-    try:
-        return Path(path).read_text(encoding="utf-8", errors="replace")
-    except OSError:
-        return ""

@@ -1,4 +1,4 @@
-"""The pytest plugin. It applies the skips that the runner chose, and reports each test's outcome. It never loads CUDA.
+"""The pytest plugin. It applies the skips that the runner chose, and reports each test's outcome.
 
 PYTEST_DONT_REWRITE
 """
@@ -7,123 +7,185 @@ from __future__ import annotations
 
 import json
 import os
-import re
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generator
 
 import pytest
 
 if TYPE_CHECKING:
-    from . import cimatrix_skips, cimatrix_witness
+    from . import cimatrix_skips
+    from .cimatrix_system import Report
+    from .cimatrix_witness import Session, Witness
 else:
     import cimatrix_skips
-    import cimatrix_witness
+
+# With one of these options, pytest runs no test.
+_LISTING = (
+    "collectonly",
+    "setuponly",
+    "setupplan",
+    "showfixtures",
+    "show_fixtures_per_test",
+    "markers",
+    "cacheshow",
+)
+_NO_SUBTEST_RAN = "every subtest was skipped"
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> None:
     """The earliest hook there is, so that a pytest which ends before its session is known to have run."""
     plan = os.environ.get("CIMATRIX_PLAN")
-    reports = os.environ.get("CIMATRIX_REPORTS")
-    if not plan or {"-h", "--help", "-V", "--version"} & set(args):
+    if {"-h", "--help", "-V", "--version"} & set(args):
+        return
+    session = _session(early_config)
+    if session and not session.report:  # one of the tests has started this pytest
+        return
+    if not (plan or session):
         return
     if int(pytest.__version__.split(".")[0]) < 7:
         raise pytest.UsageError(
             "cimatrix needs pytest 7 or newer to apply a row's skips and report its tests"
         )
-    chosen = os.environ.get("CIMATRIX_SKIPS", "").split(",")
-    rules = json.loads(Path(plan).read_bytes())["skips"] if any(chosen) else []
-    skips = [cimatrix_skips.ActiveSkip(rule) for rule in rules if rule["name"] in chosen]
-    skipper = cimatrix_skips.Skipper(Path(plan).parents[2], early_config.rootpath, skips)
+    root = Path(plan).parents[2] if plan else early_config.rootpath
+    skipper = cimatrix_skips.Skipper(root, early_config.rootpath, _skips(plan) if plan else [])
     cimatrix_skips.EmptyConftests(skipper, early_config)
     early_config.pluginmanager.register(skipper)
-    if reports:
-        early_config.pluginmanager.register(Recorder(skipper, reports))
+    if session and session.report:
+        early_config.pluginmanager.register(Recorder(skipper, session, session.report))
 
 
-def pytest_collection_finish(session: pytest.Session) -> None:
-    """A pytest that one of the tests starts is not the suite, so it does not get the plugin."""
+def _session(config: pytest.Config) -> Session | None:
+    folder = os.environ.get("CIMATRIX_REPORTS", "")
+    if not hasattr(sys, "_cimatrix") and os.path.isdir(folder):  # another sitecustomize came first
+        __import__("cimatrix_witness").start(folder)
+    witness: Witness | None = getattr(sys, "_cimatrix", None)
+    if witness is None:
+        return None
+    listing = any(getattr(config.known_args_namespace, option, None) for option in _LISTING)
+    session = witness.session("pytest", listing=listing, plugin=True)
+    config.add_cleanup(session.close)
+    return session
+
+
+def _skips(plan: str) -> list[cimatrix_skips.ActiveSkip]:
+    chosen = os.environ.get("CIMATRIX_SKIPS", "").split(",")
+    rules = json.loads(Path(plan).read_bytes())["skips"] if any(chosen) else []
+    return [cimatrix_skips.ActiveSkip(rule) for rule in rules if rule["name"] in chosen]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection(session: pytest.Session) -> None:
+    """A pytest that one of the tests starts may have another PYTHONPATH, on which it would not find the plugin."""
     plugins = os.environ.get("PYTEST_PLUGINS", "")
-    if os.environ.get("CIMATRIX_PLAN"):
+    if os.environ.get("CIMATRIX_PLAN") and not _hands_out_tests(session.config):
         os.environ["PYTEST_PLUGINS"] = ",".join(
             name for name in plugins.split(",") if name != __name__
         )
         session.config.add_cleanup(lambda: os.environ.update(PYTEST_PLUGINS=plugins))
 
 
-class Recorder:
-    """Writes as it goes, one call a test, so that a crash loses nothing. Under xdist, each worker writes its own."""
+def _hands_out_tests(config: pytest.Config) -> bool:
+    """xdist's controller, whose workers collect, run and report."""
+    return config.pluginmanager.has_plugin("dsession")
 
-    def __init__(self, skipper: cimatrix_skips.Skipper, folder: str) -> None:
+
+class Recorder:
+    """A test's number is written when it starts, and its outcome when it ends."""
+
+    def __init__(self, skipper: cimatrix_skips.Skipper, session: Session, report: Report) -> None:
         self.skipper = skipper
-        self.report = cimatrix_witness.open_report(folder)
+        self.session = session
+        self.write = report.write
+        self.lookout = session.witness.lookout
         self.numbers: dict[pytest.Item, int] = {}
-        self.settled: list[tuple[str, str, str]] = []  # outcomes known at collection
-        self.outcome = ""
+        self.files: list[str] = []
+        self.settled: list[
+            list[str]
+        ] = []  # known at collection: test, outcome, reason and its file
+        # Of the running test:
+        self.ending: list[str] = []  # outcome, reason and its file
         self.subtests: set[str] = set()
-        cimatrix_witness.write(self.report, {"pytest": True})
+        self.tries = 0
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        if _hands_out_tests(session.config):
+            self.session.write(collected=True)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
         report = (yield).get_result()
+        if isinstance(collector, pytest.File):
+            self.files.append(self.skipper.name(collector))
         if not report.passed:
-            self.settled.append((self.skipper.name(collector), report.outcome, _reason(report)))
+            self.settled.append([self.skipper.name(collector), report.outcome, *_reason(report)])
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         names = self.skipper.names
-        kept = set(session.items)
         self.numbers = {item: number for number, item in enumerate(session.items)}
-        record = {
-            "tests": [names.get(item) or self.skipper.name(item) for item in session.items],
-            "settled": self.settled
-            + [(name, "deselected", "") for item, name in names.items() if item not in kept],
-            "matched": {
-                skip.name: skip.matched([name for name, _, _ in self.settled])
-                for skip in self.skipper.skips
-            },
-        }
-        # Only now, since a conftest.py can hide the GPU or bring other packages.
-        cimatrix_witness.write(self.report, {**record, "tester": cimatrix_witness.python()})
+        unseen = [settled[0] for settled in self.settled]
+        deselected = [
+            [name, "deselected", "", ""] for item, name in names.items() if item not in self.numbers
+        ]
+        self.session.collected(
+            tests=[names.get(item) or self.skipper.name(item) for item in session.items],
+            settled=self.settled + deselected,
+            matched={skip.name: skip.matched(unseen) for skip in self.skipper.skips},
+            files=self.files,
+            patterns=list(map(str, session.config.getini("python_files"))),
+        )
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, None, None]:
-        if item in self.numbers:
-            os.write(self.report, f"{self.outcome}\n{self.numbers[item]}".encode())
-            self.outcome = ""
-            self.subtests = set()
+        number = self.numbers.get(item)
+        if number is not None:
+            self.write(number)
+        self.ending = []
+        self.subtests = set()
+        self.tries = 0
         yield
+        if number is not None and self.ending:
+            self.write([*self.ending, self.tries > 1, self.lookout.sticky_error()])
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_teardown(self) -> None:
+        """Once for each try, and while the fixtures still have their contexts."""
+        self.tries += 1
+        self.lookout.look()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if (
-            not self.numbers or self.outcome == " failed"
-        ):  # xdist's controller has collected nothing
+        outcome = report.outcome
+        if outcome == "passed" and report.when != "call":
             return
-        if report.failed:
-            self.outcome = " failed"
+        if outcome == "failed":
+            self.ending = ["failed", "", ""]
         elif hasattr(report, "context"):
-            self.subtests.add(report.outcome)
-        elif report.when == "call" or report.skipped:
-            self.outcome = (
-                ' skipped "every subtest was skipped"'
+            self.subtests.add(outcome)
+        elif outcome in ("passed", "skipped") and self.ending[:1] != ["failed"]:
+            self.ending = (
+                ["skipped", _NO_SUBTEST_RAN, ""]
                 if self.subtests == {"skipped"}
-                else _outcome(report)
+                else _ending(report)
             )
 
-    @pytest.hookimpl(trylast=True)
+    @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
-        os.write(self.report, self.outcome.encode())
-        cimatrix_witness.write(self.report, {"libraries": cimatrix_witness.libraries()})
-        os.close(self.report)
+        self.session.tested()
 
 
-def _outcome(report: pytest.TestReport) -> str:
+def _ending(report: pytest.TestReport) -> list[str]:
     expected = getattr(report, "wasxfail", None)
     if expected is not None and report.when != "setup":  # there, the test itself has not run
-        return " xfailed" if report.skipped else " xpassed"
-    return f" skipped {json.dumps(expected or _reason(report))}" if report.skipped else " passed"
+        return ["xfailed" if report.skipped else "xpassed", "", ""]
+    if report.passed:
+        return ["passed", "", ""]
+    return ["skipped", f"{expected}", ""] if expected else ["skipped", *_reason(report)]
 
 
-def _reason(report: pytest.TestReport | pytest.CollectReport) -> str:
-    return (
-        re.sub("^Skipped: ", "", report.longrepr[2]) if isinstance(report.longrepr, tuple) else ""
-    )
+def _reason(report: pytest.TestReport | pytest.CollectReport) -> list[str]:
+    """Why it was skipped, and in which file."""
+    if not isinstance(report.longrepr, tuple):
+        return ["", ""]
+    file, _, reason = report.longrepr
+    return [f"{reason}".replace("Skipped: ", "", 1), f"{file}"]

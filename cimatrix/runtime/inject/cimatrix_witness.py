@@ -1,111 +1,162 @@
-"""What this very interpreter is: its version, its packages, and the toolkit libraries that it has loaded."""
+"""Each Python of a suite says what it was: as it runs tests, and at its end."""
 
-from __future__ import annotations
-
-import json
+import atexit
 import os
-import re
 import sys
-import time
-from typing import Mapping
 
-_LIBRARY = re.compile(
-    r"/.*/lib(nvrtc|nvJitLink|nvvm|cuda|cudart|cublas|cufft|curand|cusolver|cusparse)(-[0-9a-f]+)?\.so[.0-9]*$"
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from . import cimatrix_gpu, cimatrix_hooks, cimatrix_survey
+    from .cimatrix_system import Real, Report, state
+else:
+    import cimatrix_gpu
+    import cimatrix_hooks
+    import cimatrix_survey
+    from cimatrix_system import Real, Report, state
+
+_MARK = "CIMATRIX_TESTING"  # set while tests run, so that what they start knows that it is not the suite
+_INNER = "inner"
+_OWN_MODULES = (
+    "cimatrix_system",
+    "cimatrix_survey",
+    "cimatrix_gpu",
+    "cimatrix_hooks",
+    "cimatrix_witness",
 )
+_JOINED = {"PYTHONPATH": os.pathsep, "PYTEST_PLUGINS": ","}
+_HERE = os.path.dirname(__file__)
 
 
-def interpreter() -> dict[str, object]:
-    import sysconfig
+class Witness:
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self.at_start = dict(Real.environ)
+        self.in_test = _MARK in self.at_start
+        self.sessions = 0  # that are open
+        self.lookout = cimatrix_gpu.Lookout(folder, self.at_start.get("CIMATRIX_GPU") != "none")
+        plan = self.at_start.get("CIMATRIX_PLAN", "")
+        self.root = os.path.dirname(os.path.dirname(os.path.dirname(plan))) + os.sep if plan else ""
 
-    build = "t" if sysconfig.get_config_var("Py_GIL_DISABLED") else ""
-    return {
-        "python": "{}.{}".format(*sys.version_info) + build,
-        "version": "{}.{}.{}".format(*sys.version_info) + build,
-        "executable": sys.executable,
-        # Windows on Arm also runs x86-64 Pythons, with x86-64 wheels.
-        "arch": sysconfig.get_platform().partition("-")[2] if os.name == "nt" else None,
-        "gpus_hidden": hides_gpus(os.environ),
-    }
+    def variables(self) -> "dict[str, str]":
+        """The row's variables, as they reached this process."""
+        names = self.at_start.get("CIMATRIX_VARIABLES", "").split()
+        return {name: self.at_start[name] for name in names if name in self.at_start}
 
+    def pass_on(self, env: "dict[str, str]") -> None:
+        own = {name: value for name, value in self.at_start.items() if name.startswith("CIMATRIX_")}
+        for name, value in {**own, **self.variables()}.items():
+            env.setdefault(name, value)
+        for name, item in (("PYTHONPATH", _HERE), ("PYTEST_PLUGINS", "cimatrix_pytest")):
+            if item not in env.get(name, "").split(_JOINED[name]):
+                env[name] = _JOINED[name].join(filter(None, [item, env.get(name)]))
 
-def python() -> dict[str, object]:
-    return {**interpreter(), "packages": packages()}
+    def session(self, framework: str, *, listing: bool, plugin: bool = False) -> "Session":
+        return Session(self, {"framework": framework, "listing": bool(listing), "plugin": plugin})
 
+    def gpus_hidden(self) -> bool:
+        return Real.environ.get("CUDA_VISIBLE_DEVICES", "0").strip()[:1] in ("", "-")
 
-def hides_gpus(env: Mapping[str, str]) -> bool:
-    return env.get("CUDA_VISIBLE_DEVICES", "0").strip()[:1] in ("", "-")
-
-
-def packages() -> dict[str, str]:
-    """Read from folder names, which is far quicker than importlib.metadata. The first on the path wins."""
-    found: dict[str, str] = {}
-    for folder in sys.path:
-        if not (os.path.isdir(folder) and os.access(folder, os.R_OK)):
-            continue
-        for entry in sorted(os.listdir(folder)):
-            stem, kind = os.path.splitext(entry)
-            if kind in (".dist-info", ".egg-info"):
-                name, *version = re.split(
-                    r"-(?=[0-9])", re.sub(r"-py[0-9.]+(-.*)?$", "", stem), maxsplit=1
-                )
-                name = re.sub(r"[-_.]+", "-", name).lower()
-                found.setdefault(
-                    name, version[0].replace("_", "+") if version else _stated(folder, entry)
-                )
-    return found
-
-
-def _stated(folder: str, entry: str) -> str:
-    from importlib.metadata import Distribution
-
-    return str(Distribution.at(os.path.join(folder, entry)).metadata.get_all("Version", [""])[0])
-
-
-def libraries() -> dict[str, str]:
-    """Each loaded toolkit library with its origin. Only Linux tells."""
-    if not os.path.exists("/proc/self/maps"):
-        return {}
-    with open("/proc/self/maps", encoding="utf-8", errors="replace") as maps:
-        files = {
-            found[0]
-            for found in map(_LIBRARY.search, (line for line in maps if ".so" in line))
-            if found
+    def loaded(self) -> "dict[str, object]":
+        self.lookout.look()
+        return {
+            "libraries": cimatrix_survey.mapped_files(b"/libcu", b"/libnv", b"/libnpp"),
+            "modules": cimatrix_survey.modules_under(self.root) if self.root else {},
+            "path": cimatrix_survey.search_path(),
+            "gil": getattr(sys, "_is_gil_enabled", lambda: True)(),
         }
-    return {file: _origin(file) for file in sorted(files)}
+
+    def report_exit(self) -> None:
+        try:
+            record = {
+                "survey": cimatrix_survey.survey(),
+                "gpus_hidden": self.gpus_hidden(),
+                "in_test": self.in_test,
+            }
+            state(self.folder, {**record, **self.loaded()})
+        except Exception:  # it may have outlived the run, and must still end as it meant to
+            return
 
 
-def _origin(file: str) -> str:
-    inside = re.search(r"/(?:site|dist)-packages/(.+)", file) or re.search(
-        r"/(nvidia/[^/]+/(?:nvvm/)?lib(?:64)?/[^/]+)$", file
-    )
-    if not inside:
-        return "system"
-    # Installers may link files in from a cache, so it is the path below site-packages that is compared.
-    ours = any(os.path.realpath(os.path.join(folder, inside[1])) == file for folder in sys.path)
-    if ours:
-        return "wheel"
-    return "other wheel" if "-packages/" in file else "system"
+class Session:
+    """One run of pytest or unittest. It reports only if it is the suite's own, and not one that a test started."""
+
+    def __init__(self, witness: Witness, record: "dict[str, object]") -> None:
+        self.witness = witness
+        self.outer = Real.environ.get(_MARK)
+        self.report = None
+        # xdist gives its workers a new id, and a process keeps its own when it restarts itself.
+        process = str(Real.getpid())
+        run = Real.environ.get("PYTEST_XDIST_TESTRUNUID", "")
+        outer_process, _, outer_run = (self.outer or f"{process}:").partition(":")
+        first = outer_process == process
+        worker = self.outer not in (None, _INNER) and outer_run != run
+        if (first or worker) and not witness.sessions:
+            self.report = Report(witness.folder)
+            self.write(**record, **self._origin(int(process)))
+        Real.environ[_MARK] = f"{process}:{run}" if first and self.report else _INNER
+        witness.sessions += 1
+
+    def _origin(self, process: int) -> "dict[str, object]":
+        at_start = self.witness.at_start
+        return {
+            "pid": process,
+            "variables": self.witness.variables(),
+            "managed": "TOX_ENV_NAME" in at_start or "NOX_CURRENT_SESSION" in at_start,
+            # With no variable left, only its ancestors can tell whether a test started it.
+            "ancestors": [] if "CIMATRIX_ROW" in at_start else cimatrix_survey.ancestors(),
+        }
+
+    def write(self, **record: object) -> None:
+        if self.report:
+            self.report.write(record)
+
+    def collected(self, **record: object) -> None:
+        """Only now is the interpreter described, since a conftest.py can hide the GPU or bring other packages."""
+        if self.report:
+            survey = cimatrix_survey.survey()
+            self.write(
+                **record, collected=True, survey=survey, gpus_hidden=self.witness.gpus_hidden()
+            )
+
+    def tested(self) -> None:
+        if self.report:
+            self.write(**self.witness.loaded())
+
+    def close(self) -> None:
+        self.write(ended=True)
+        if self.report:
+            self.report.close()
+        self.witness.sessions -= 1
+        Real.environ.pop(_MARK, None)
+        if self.outer:
+            Real.environ[_MARK] = self.outer
+
+    def __enter__(self) -> "Session":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.tested()
+        self.close()
 
 
-def open_report(folder: str) -> int:
-    name = f"{time.time_ns()}-{os.getpid()}"
-    return os.open(os.path.join(folder, name), os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+def start(folder: str) -> None:
+    """Once in a process. The witness is then `sys._cimatrix`, and none of its modules is to be seen."""
+    if not hasattr(sys, "_cimatrix"):
+        witness = Witness(folder)
+        sys._cimatrix = witness  # type: ignore[attr-defined]
+        sys.meta_path.insert(0, cimatrix_hooks.Hooks(witness))
+        atexit.register(witness.report_exit)
+        _report_before_exit_now(witness)
+    for name in _OWN_MODULES:
+        sys.modules.pop(name, None)
 
 
-def write(report: int, record: dict[str, object]) -> None:
-    os.write(report, f"\n{json.dumps(record)}\n".encode())
+def _report_before_exit_now(witness: Witness) -> None:
+    """Forked children, and programs that are in a hurry, end without atexit."""
+    real = os._exit
 
+    def _exit(status: int) -> None:
+        witness.report_exit()
+        real(status)
 
-def report_exit(folder: str) -> None:
-    """Every Python of a suite says what it was, since not all tests are run by pytest."""
-    if not os.path.isdir(folder):  # it has outlived the run
-        return
-    main = getattr(getattr(sys.modules.get("__main__"), "__spec__", None), "name", "")
-    record = {"unittest": python()} if main == "unittest.__main__" else {"process": interpreter()}
-    report = open_report(folder)
-    write(report, {**record, "libraries": libraries(), "tox": "tox" in sys.modules})
-    os.close(report)
-
-
-if __name__ == "__main__":
-    print(json.dumps(python()))
+    os._exit = _exit  # type: ignore[assignment]

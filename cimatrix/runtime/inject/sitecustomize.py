@@ -1,7 +1,5 @@
 """Runs at the start of every Python under a row, for the two things that variables alone cannot do."""
 
-import atexit
-import contextlib
 import os
 import sys
 
@@ -17,43 +15,24 @@ def _allow_unisolated_builds() -> None:
         os.environ.pop("PIP_BUILD_CONSTRAINT", None)
 
 
-def _report_at_exit(folder: str) -> None:
-    witness = __import__("cimatrix_witness")
-    real_exit = os._exit
-
-    def report() -> None:
-        with contextlib.suppress(
-            OSError
-        ):  # a process that may not write there must still end as it meant to
-            witness.report_exit(folder)
-
-    def exit_now(status: int) -> None:
-        try:
-            report()
-        finally:
-            real_exit(status)
-
-    atexit.register(report)
-    if hasattr(os, "register_at_fork"):  # forked children end without atexit
-        os.register_at_fork(after_in_child=lambda: setattr(os, "_exit", exit_now))
+def _start_the_witness(folder: str) -> None:
+    """The folder exists only while suites run."""
+    if os.path.isdir(folder) and sys.version_info[:2] >= _OLDEST and not hasattr(sys, "_cimatrix"):
+        __import__("cimatrix_witness").start(folder)
 
 
 def _run_the_hidden_one() -> None:
     """This file takes the place of the system's own sitecustomize, which must still run."""
-    from importlib.machinery import PathFinder
-
+    # These are importlib's own parts. Python has loaded them, and not importlib itself.
+    finder = sys.modules["_frozen_importlib_external"].PathFinder
     here = os.path.dirname(__file__)
-    spec = PathFinder.find_spec(
-        "sitecustomize", sys.path[sys.path.index(here) + 1 :] if here in sys.path else []
-    )
-    if spec and spec.loader and spec.origin != __file__:
-        from importlib.util import module_from_spec
-
-        spec.loader.exec_module(module_from_spec(spec))
+    later = sys.path[sys.path.index(here) + 1 :] if here in sys.path else []
+    spec = finder.find_spec("sitecustomize", [folder for folder in later if folder != here])
+    if spec and spec.loader:
+        spec.loader.exec_module(sys.modules["_frozen_importlib"].module_from_spec(spec))
 
 
 if os.environ.get("CIMATRIX_CONSTRAINTS"):
     _allow_unisolated_builds()
-if os.environ.get("CIMATRIX_REPORTS") and sys.version_info[:2] >= _OLDEST:
-    _report_at_exit(os.environ["CIMATRIX_REPORTS"])
+_start_the_witness(os.environ.get("CIMATRIX_REPORTS", ""))
 _run_the_hidden_one()

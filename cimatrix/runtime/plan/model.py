@@ -89,6 +89,7 @@ class Plan(NamedTuple):
     pins: dict[str, dict[str, str]]  # by toolkit minor or major: package to range
     components: list[str]  # the packages that are toolkit wheels
     hardware: Hardware
+    gpu_use: Strictness = Strictness.FAIL
     declared: dict[str, list[str]] = {}  # what a filter may name, where the rows do not show it
     rows: Sequence[Row] = ()
 

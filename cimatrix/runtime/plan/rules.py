@@ -15,6 +15,14 @@ class Decision(NamedTuple):
     hotfixes: list[Rule]
 
 
+class Setting(NamedTuple):
+    """A value that the row sets, or adds to a variable."""
+
+    name: str
+    value: str
+    origin: str
+
+
 def decide(plan: Plan, row: Row | None, facts: Facts, without: list[str]) -> Decision:
     def applies(rule: Rule) -> bool:
         if rule.name in without:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..gate.results import Suite
+from ..host.commit import commit_of
 from ..host.host import Host
 from ..host.interpreter import Interpreter
 from ..plan import rules
@@ -15,14 +16,17 @@ from ..plan.pins import Pins, pins_of
 from ..plan.row import Row
 from ..plan.store import Stored
 from ..report.errors import Diagnostic, Failure, NotTheRow
+from ..report.output import tell
 from ..requests import RowRequest
-from ..verify.reports import Reports
+from ..verify.evidence import Observed
 from . import variables
+from .compiler import CompilerGuard
+from .leftovers import Leftovers
 
 
 class SuiteRun(NamedTuple):
     suite: Suite
-    reports: Reports
+    observed: Observed
 
 
 class Job(NamedTuple):
@@ -31,23 +35,33 @@ class Job(NamedTuple):
     row: Row
     scratch: Path
     started: float
+    commit: str
+    compiler: CompilerGuard
+    leftovers: Leftovers
     pins: Pins
     constraints: Path | None
     # The stages fill in the rest.
     facts: Facts  # planned, until they are measured
     base: Mapping[str, str]  # the variables, before the row's own
+    caches: dict[str, str] = {}  # the variables that name them
     host: Host | None = None
     python: str | None = None
     interpreter: Interpreter | None = None
     announced: list[str] | None = None  # None until the rules are decided
     suites: dict[str, SuiteRun] = {}
     verified: bool = False
+    remarks: list[str] = []
     seconds: dict[str, float] = {}
     failure: Failure | None = None  # it ends the job, and what the stage has learned is kept
 
     @property
     def plan(self) -> Plan:
         return self.stored.plan
+
+    @property
+    def reports(self) -> Path:
+        """Where the suites' processes write. It exists only from the first suite on."""
+        return self.scratch / "reports"
 
     def decision(self) -> rules.Decision:
         return rules.decide(self.plan, self.row, self.facts, self.request.without)
@@ -59,7 +73,21 @@ class Job(NamedTuple):
         )
 
     def env(self, command: Command | None = None) -> dict[str, str]:
-        return {**self.base, **self.own_variables(command)}
+        own = self.own_variables(command) | self.caches
+        own |= self.compiler.variables({**self.base, **own})
+        return {
+            **self.base,
+            **own,
+            "CIMATRIX_REPORTS": str(self.reports),
+            "CIMATRIX_VARIABLES": " ".join(own),
+        }
+
+    def remarking(self, remarks: Iterable[str]) -> "Job":
+        """What is worth knowing, and is no fault."""
+        new = list(remarks)
+        for remark in new:
+            tell(f"note: {remark}")
+        return self._replace(remarks=self.remarks + new)
 
     def refused_for(self, differences: Iterable[Diagnostic]) -> "Job":
         """As it is, if there is no difference."""
@@ -67,7 +95,7 @@ class Job(NamedTuple):
         return self._replace(failure=NotTheRow(*found)) if found else self
 
 
-def new_job(stored: Stored, request: RowRequest, scratch: Path) -> Job:
+def new_job(stored: Stored, request: RowRequest, scratch: Path, compiler: CompilerGuard) -> Job:
     row = stored.plan.row(request.row)
     return Job(
         stored=stored,
@@ -75,6 +103,9 @@ def new_job(stored: Stored, request: RowRequest, scratch: Path) -> Job:
         row=row,
         scratch=scratch,
         started=time.time(),
+        commit=commit_of(stored.root) if request.results else "",
+        compiler=compiler,
+        leftovers=Leftovers(f"CIMATRIX_REPORTS={scratch / 'reports'}"),
         pins=pins_of(stored.plan, row, request.without),
         constraints=variables.constraints_file(stored, row, request.without, scratch),
         facts=row.facts(),

@@ -1,30 +1,36 @@
-"""Taking a job through its stages, with its result on disk however it ends."""
+"""Taking a job through its stages, with its result on disk and nothing left running however it ends."""
 
-import os
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from ..plan.store import Stored
-from ..report.errors import Failure
+from ..report.errors import Failure, some
 from ..requests import RowRequest
+from .compiler import CompilerGuard, guarding
 from .job import Job, new_job
-from .record import result_of
+from .record import save
 from .stages import Stage
 
 
 @contextmanager
-def job_for(stored: Stored, request: RowRequest) -> Iterator[Job]:
-    with tempfile.TemporaryDirectory(prefix="cimatrix-", ignore_cleanup_errors=True) as scratch:
-        yield new_job(stored, request, Path(scratch))
+def job_for(stored: Stored, request: RowRequest, *, compiles: bool = False) -> Iterator[Job]:
+    with ExitStack() as stack:
+        scratch = stack.enter_context(
+            tempfile.TemporaryDirectory(prefix="cimatrix-", ignore_cleanup_errors=True)
+        )
+        compiler = CompilerGuard()
+        if compiles and request.verify:
+            compiler = stack.enter_context(guarding(stored.plan.row(request.row), stored.root))
+        yield new_job(stored, request, Path(scratch), compiler)
 
 
 def run_stages(job: Job, stages: list[Stage]) -> Job:
     """Raises the failure of the first stage that has one."""
     finished = False
-    _save(job, finished)  # an earlier pass must not outlive a run that is killed
+    save(job, finished=False)  # an earlier pass must not outlive a run that is killed
     try:
         for stage in stages:
             job = _timed(stage, job)
@@ -32,7 +38,9 @@ def run_stages(job: Job, stages: list[Stage]) -> Job:
                 raise job.failure
         finished = True
     finally:
-        _save(job, finished)
+        if names := job.leftovers.end():
+            job = job.remarking([f"left running, and ended with the row: {some(names)}"])
+        save(job, finished=finished)
     return job
 
 
@@ -43,12 +51,3 @@ def _timed(stage: Stage, job: Job) -> Job:
     except Failure as failure:
         job = job._replace(failure=failure)
     return job._replace(seconds={**job.seconds, stage.__name__: round(time.monotonic() - start, 3)})
-
-
-def _save(job: Job, finished: bool) -> None:
-    if job.request.results:
-        from ..gate import codec
-        from ..gate.secrets import without_secrets
-
-        result = without_secrets(result_of(job, finished=finished), os.environ, job.plan.secrets)
-        codec.write(result, job.request.results)

@@ -6,15 +6,27 @@ import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ..report.errors import BadInput, Diagnostic
 
 _GRACE = 3  # seconds between asking a command to stop and making it
 
 
-def run(argv: Sequence[str], env: Mapping[str, str], cwd: Path | None = None) -> int:
+class Ended(NamedTuple):
+    status: int
+    process: int  # its id, which is that of its session too
+
+
+def run(
+    argv: Sequence[str],
+    env: Mapping[str, str],
+    cwd: Path | None = None,
+    on_interrupt: Callable[[], None] | None = None,
+) -> Ended:
+    """`on_interrupt` is called before the command is told to stop."""
     program = shutil.which(argv[0], path=env.get("PATH"))
     if program is None:
         raise BadInput(
@@ -27,10 +39,14 @@ def run(argv: Sequence[str], env: Mapping[str, str], cwd: Path | None = None) ->
         with _interrupts_deferred():
             # A session of its own lets one signal reach everything that the command starts.
             child = subprocess.Popen([program, *argv[1:]], env=env, cwd=cwd, start_new_session=True)
-        return child.wait()
+        return Ended(child.wait(), child.pid)
     except BaseException:
-        if child:
-            _end(child)
+        try:
+            if on_interrupt:
+                on_interrupt()
+        finally:
+            if child:
+                _end(child)
         raise
 
 

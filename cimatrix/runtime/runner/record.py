@@ -1,31 +1,49 @@
 """A job, however far it got, as its result."""
 
+import os
+import threading
+
+from ..gate import codec
 from ..gate.results import RanOn, Result, Status
+from ..gate.secrets import without_secrets
 from ..host.host import Host
 from ..plan.rules import Decision
 from ..report.errors import Cancelled, NotTheRow
-from ..verify.python import remarks
+from ..verify import libraries
 from .job import Job
+
+_SAVING = threading.Lock()  # a checkpoint and an interrupt can come at once
+
+
+def save(job: Job, *, finished: bool) -> None:
+    if job.request.results:
+        result = without_secrets(result_of(job, finished=finished), os.environ, job.plan.secrets)
+        with _SAVING:
+            codec.write(result, job.request.results)
 
 
 def result_of(job: Job, *, finished: bool) -> Result:
     decided = job.announced is not None
     decision = job.decision() if decided else Decision([], [])
-    seen = [run.reports for run in job.suites.values()]
+    seen = [run.observed.reports for run in job.suites.values()]
     return Result(
         row=job.row.id,
         plan=job.stored.checksum,
+        commit=job.commit,
+        command=job.request.command_digest(job.stored.root),
         started=job.started,
         without=job.request.without,
         status=_status(job, finished),
         verified=job.verified,
-        problems=[one.message for one in job.failure.diagnostics] if job.failure else [],
-        remarks=list(remarks(job.plan, job.row, job.facts.packages or {})),
+        problems=_problems(job),
+        remarks=job.remarks,
         facts=_facts(job) if decided else {},
         host=job.host,
         ran_on=ran_on(job),
-        packages=_cuda_packages(job),
-        libraries={file: origin for reports in seen for file, origin in reports.libraries.items()},
+        packages=dict(job.facts.packages or {}),
+        libraries={
+            file: one.origin for reports in seen for file, one in libraries.loaded(reports).items()
+        },
         skips={
             rule.name: sorted(
                 {selector for reports in seen for selector in reports.matched(rule.name)}
@@ -53,14 +71,14 @@ def _facts(job: Job) -> dict[str, str]:
     return facts
 
 
-def _cuda_packages(job: Job) -> dict[str, str]:
-    pinned = {name for name, _ in job.pins}
-    packages = job.facts.packages or {}
-    return {
-        name: packages[name]
-        for name in packages
-        if name in pinned or "cuda" in name or "nvidia" in name
-    }
+def _problems(job: Job) -> list[str]:
+    if isinstance(job.failure, Cancelled):
+        return [
+            f"suite {name}: {run.suite.problem}"
+            for name, run in job.suites.items()
+            if run.suite.problem
+        ]
+    return [one.message for one in job.failure.diagnostics] if job.failure else []
 
 
 def ran_on(job: Job) -> RanOn:
@@ -72,7 +90,7 @@ def ran_on(job: Job) -> RanOn:
         found = found._replace(headers=host.headers or "none")
     if job.interpreter:
         found = found._replace(
-            python=job.interpreter.version, wheels=job.interpreter.wheels_minor or ""
+            python=job.interpreter.survey.version, wheels=job.interpreter.wheels_minor or ""
         )
     return found
 

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 
 from ..host.host import Host
 from ..host.interpreter import Inspection, Interpreter, inspect
-from ..host.probe import find_headers, probe
+from ..host.probe import probe
+from ..host.toolkit import find_headers
 from ..plan import rules
 from ..plan.facts import Facts, facts_of
 from ..plan.fields import ANY
@@ -17,9 +18,11 @@ from ..verify.host import header_differences, host_differences
 from ..verify.python import python_differences, remarks
 from . import processes
 from .environments import choice as environments
+from .environments.witness import start_witness_in
 from .job import Job
 from .suites import check_suites, test
 from .toolkits import choice as toolkits
+from .variables import build_caches
 
 Stage = Callable[[Job], Job]
 
@@ -51,10 +54,12 @@ def fetch(job: Job) -> Job:
 
 def create(job: Job) -> Job:
     active = environments.fresh(job.row, job.request.venv or job.scratch / "venv", job.base)
-    facts = job.facts.with_python(inspect(active.python, active.variables).version)
-    return _announce(
-        job._replace(python=active.python, base=active.variables, facts=facts), final=False
+    python = inspect(active.python, active.variables).survey
+    start_witness_in(python, job.reports)
+    job = job._replace(
+        python=active.python, base=active.variables, facts=job.facts.with_python(python.version)
     )
+    return _announce(_with_caches(job), final=False)
 
 
 def install(job: Job) -> Job:
@@ -64,7 +69,11 @@ def install(job: Job) -> Job:
             applies = command.applies(
                 job.facts._replace(packages=inspect(job.python, job.env()).packages)
             )
-        if applies and (status := _shell(job, "install", command)):
+        status = _shell(job, "install", command) if applies else 0
+        job = job.refused_for(job.compiler.differences())
+        if job.failure:
+            return job
+        if status:
             message = f"the install failed with status {status}"
             raise Failure(Diagnostic(message, None, command.run, "see its output above"))
     return job._replace(
@@ -87,7 +96,13 @@ def check_current(job: Job) -> Job:
     except NotTheRow as error:
         job = job.refused_for(error.diagnostics)
     job = job.refused_for(_failed_commands(job))
-    return _announce(job, final=True) if job.request.command else job
+    return _announce(_with_caches(job), final=True) if job.request.command else job
+
+
+def _with_caches(job: Job) -> Job:
+    return job._replace(
+        caches=build_caches(job.stored, job.row, job.facts, job.request.without, job.base)
+    )
 
 
 def _measured(row: Row, host: Host) -> Facts:
@@ -109,11 +124,10 @@ def _check_headers(job: Job) -> Job:
 
 def _check_python(job: Job, python: Interpreter) -> Job:
     facts = job.facts._replace(packages=python.packages)
-    if python.python == job.row.fields.python:  # with --no-verify it may be any
-        facts = facts.with_python(python.version)
+    if python.survey.python == job.row.fields.python:  # with --no-verify it may be any
+        facts = facts.with_python(python.survey.version)
     job = job._replace(interpreter=python, facts=facts)
-    for remark in remarks(job.plan, job.row, python.packages):
-        tell(f"note: {remark}")
+    job = job.remarking(remarks(job.plan, job.row, python.packages))
     if not job.request.verify:
         return job
     return job.refused_for(python_differences(job.plan, job.row, job.pins, python))
@@ -143,4 +157,6 @@ def _announce(job: Job, *, final: bool) -> Job:
 
 def _shell(job: Job, phase: str, command: Command) -> int:
     tell(f"{phase}: {command.run.strip()}")
-    return processes.run(processes.bash(command.run), job.env(command), job.stored.root)
+    ended = processes.run(processes.bash(command.run), job.env(command), job.stored.root)
+    job.leftovers.after(ended.process)
+    return ended.status

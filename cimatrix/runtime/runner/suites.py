@@ -1,52 +1,67 @@
 """The last two stages: running the suites, and judging what their processes reported."""
 
-import tempfile
+import contextlib
+import threading
 import time
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
-from ..gate.results import Suite
-from ..inject.cimatrix_witness import hides_gpus
+from ..gate.results import only_listed
 from ..plan.model import Command
-from ..report.errors import Cancelled, Diagnostic, Failure, count
+from ..report.errors import Cancelled, Diagnostic, Failure
 from ..report.output import tell
 from ..verify import reports
-from ..verify.reports import Outcome
-from ..verify.suites import Evidence, suite_differences
-from . import processes
+from ..verify.evidence import Evidence, Observed
+from ..verify.gpu import gpu_remarks
+from ..verify.suites import suite_differences
+from . import leftovers, processes, variables
 from .job import Job, SuiteRun
+from .outcomes import suite_of
+from .reasons import Reasons
+from .record import save
 
 _THE_COMMAND = Command("", "command")  # what follows `--` is a suite of this name
-_FAULTS = {
-    Outcome.CRASHED: "crashed the interpreter",
-    Outcome.FAILED: "failed",
-    Outcome.NOT_RUN: "did not get to run",
-}
+_SOONEST_CHECKPOINT = 0.5  # seconds
+_CHECKPOINT_SHARE = 0.01  # of the time
 
 
 def test(job: Job) -> Job:
-    for suite in _chosen(job):
-        try:
-            job = job._replace(suites={**job.suites, suite.name: _run(job, suite)})
-        except KeyboardInterrupt:
-            return job._replace(failure=Cancelled())
+    suites = _chosen(job)
+    job.reports.mkdir()
+    for suite in suites:
+        job = _run(job, suite)
+        if job.failure:
+            break
     return job
 
 
 def check_suites(job: Job) -> Job:
-    if job.host:
-        seen = {name: run.reports for name, run in job.suites.items()}
-        job = job.refused_for(
-            suite_differences(Evidence(job.plan, job.row, job.pins, job.host, seen))
-        )
-        if job.failure:
-            return job
-        job = job._replace(verified=True)
+    suites = {name: run.suite for name, run in job.suites.items()}
     red = [
-        Diagnostic(f"suite {name}: {run.suite.problem}")
-        for name, run in job.suites.items()
-        if run.suite.problem
+        Diagnostic(f"suite {name}: {suite.problem}")
+        for name, suite in suites.items()
+        if suite.problem
     ]
+    # After `--`, a later command may run them; the gate sees to that.
+    if only_listed(suites.values()) and not job.request.command:
+        red.append(Diagnostic("pytest only listed its tests, and no suite ran any"))
+    if job.host and job.interpreter:
+        observed = {name: run.observed for name, run in job.suites.items()}
+        evidence = Evidence(
+            job.plan,
+            job.row,
+            job.pins,
+            job.stored.root,
+            job.started,
+            job.host,
+            job.interpreter,
+            observed,
+        )
+        job = job.remarking(gpu_remarks(evidence))
+        job = job.refused_for([*job.compiler.differences(), *suite_differences(evidence)])
+        if job.failure:
+            return job.refused_for(red)
+        job = job._replace(verified=True)
     return job._replace(failure=Failure(*red)) if red else job
 
 
@@ -63,29 +78,66 @@ def _chosen(job: Job) -> list[Command]:
     return suites
 
 
-def _run(job: Job, command: Command) -> SuiteRun:
-    folder = Path(tempfile.mkdtemp(dir=job.scratch))
-    env = job.env(command) | {"CIMATRIX_REPORTS": str(folder)}
+def _run(job: Job, command: Command) -> Job:
+    env = job.env(command)
+    wanted = variables.promised(job.plan, job.row, job.facts, job.decision(), command.env)
+    earlier = set(job.reports.iterdir())
     start = time.monotonic()
+
+    def with_suite(status: int | None, unfinished: str = "") -> Job:
+        seen = reports.read(set(job.reports.iterdir()) - earlier)
+        suite = suite_of(
+            seen, status, time.monotonic() - start, Reasons(job.plan, job.stored.root, seen)
+        )
+        suite = suite._replace(problem=unfinished or suite.problem)
+        hidden = env.get("CUDA_VISIBLE_DEVICES", "0").strip()[:1] in ("", "-")
+        run = SuiteRun(suite, Observed(seen, wanted, hidden, not suite.problem))
+        return job._replace(suites={**job.suites, command.name: run})
+
+    def checkpoint() -> Job:
+        so_far = with_suite(None)._replace(failure=Cancelled())
+        save(so_far, finished=False)
+        return so_far
+
+    stopped: list[Job] = []
+    try:
+        with _now_and_then(checkpoint if job.request.results else None):
+            ended = _start(job, command, env, lambda: stopped.append(checkpoint()))
+    except KeyboardInterrupt:
+        return stopped[0] if stopped else checkpoint()
+    left = job.leftovers.after(ended.process)
+    testing = leftovers.still_testing(left)
+    return with_suite(
+        ended.status, f"it ended while {testing} was still running" if testing else ""
+    )
+
+
+def _start(
+    job: Job, command: Command, env: dict[str, str], on_interrupt: Callable[[], None]
+) -> processes.Ended:
     if job.request.command:
-        status = processes.run(job.request.command, env)
-    else:
-        tell(f"suite {command.name}: {command.run.strip()}")
-        status = processes.run(processes.bash(command.run), env, job.stored.root)
-    seen = reports.read(folder)._replace(hidden=hides_gpus(env))
-    tests = seen.by_outcome()
-    reasons = {
-        test: seen.reasons[test] for test in tests.get(Outcome.SKIPPED, []) if test in seen.reasons
-    }
-    seconds = round(time.monotonic() - start, 3)
-    return SuiteRun(Suite(_problem(status, tests, seen.pytest), seconds, tests, reasons), seen)
+        return processes.run(job.request.command, env, None, on_interrupt)
+    tell(f"suite {command.name}: {command.run.strip()}")
+    return processes.run(processes.bash(command.run), env, job.stored.root, on_interrupt)
 
 
-def _problem(status: int, tests: Mapping[Outcome, list[str]], pytest_ran: bool) -> str:
-    # The outcomes count as well as the status, which `|| true` or an early os._exit(0) would hide.
-    for outcome, what in _FAULTS.items():
-        if outcome in tests:
-            return f"{count(len(tests[outcome]), 'test')} {what}"
-    if pytest_ran and status in (0, 5) and not tests.keys() & {Outcome.PASSED, Outcome.XPASSED}:
-        return "pytest ran, and no test passed"
-    return f"the command ended with status {status}" if status else ""
+@contextmanager
+def _now_and_then(checkpoint: Callable[[], object] | None) -> Iterator[None]:
+    """A runner that is killed outright has no time to write, so it keeps its result nearly current."""
+    over = threading.Event()
+
+    def keep_current() -> None:
+        pause = _SOONEST_CHECKPOINT
+        while checkpoint and not over.wait(pause):
+            start = time.monotonic()
+            with contextlib.suppress(OSError):  # the last save reports it
+                checkpoint()
+            pause = max(_SOONEST_CHECKPOINT, (time.monotonic() - start) / _CHECKPOINT_SHARE)
+
+    thread = threading.Thread(target=keep_current, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        over.set()
+        thread.join()

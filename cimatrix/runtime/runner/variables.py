@@ -7,12 +7,13 @@ from pathlib import Path
 from ..inject import INJECT
 from ..plan.facts import Facts
 from ..plan.fields import FIELDS
+from ..plan.model import Plan
 from ..plan.pins import as_lines, pins_of
 from ..plan.placeholders import values_of
 from ..plan.row import Row, mentioning
-from ..plan.rules import Decision, decide
-from ..plan.store import PLAN_FILE, Stored, normalised, stale
-from . import pipconfig
+from ..plan.rules import Decision, Setting, decide
+from ..plan.store import PLAN_FILE, Stored, digest, normalised, stale
+from . import caches, pipconfig
 
 CONSTRAINT_VARIABLES = (
     "PIP_CONSTRAINT",
@@ -54,6 +55,7 @@ def inherited(stored: Stored) -> dict[str, str]:
     """This process's variables, less what an earlier `env` added, so that nothing applies twice or lingers."""
     env = dict(os.environ)
     env.pop("CIMATRIX_REPORTS", None)  # of a run whose tests started this one
+    env.pop("CIMATRIX_TESTING", None)
     id = env.get("CIMATRIX_ROW")
     earlier = id and next((row for row in mentioning(stored.plan.rows, id) if row.id == id), None)
     if not earlier:
@@ -67,6 +69,8 @@ def inherited(stored: Stored) -> dict[str, str]:
                 _restore(env, name, (before + after)[1:] if found else env.get(name, ""))
             for name, value in stored.plan.filled(rule.env, earlier.facts(), earlier).items():
                 _restore(env, name, "" if env.get(name) == value else env.get(name, ""))
+    for name in caches.NAMES:
+        _restore(env, name, caches.shared(env.get(name, "")))
     for name in CONSTRAINT_VARIABLES:
         others = [
             item for item in env.get(name, "").split() if item != env.get("CIMATRIX_CONSTRAINTS")
@@ -93,13 +97,64 @@ def _joined(separator: str, *parts: str) -> str:
 def planned(stored: Stored, row: Row, without: list[str]) -> dict[str, str]:
     """What `env` sets: the row's variables by the planned facts, and the undoing of an earlier row's."""
     base = inherited(stored)
-    decision = decide(stored.plan, row, row.facts(), without)
+    facts = row.facts()
+    decision = decide(stored.plan, row, facts, without)
     undone = {
         name: base.get(name, "") for name, value in os.environ.items() if base.get(name) != value
     }
-    return undone | for_row(
-        stored, row, row.facts(), decision, constraints_file(stored, row, without, None), base
-    )
+    own = for_row(stored, row, facts, decision, constraints_file(stored, row, without, None), base)
+    return undone | own | build_caches(stored, row, facts, without, base)
+
+
+def build_caches(
+    stored: Stored, row: Row, facts: Facts, without: list[str], base: Mapping[str, str]
+) -> dict[str, str]:
+    """Named after all that the row does to a build."""
+    plan = stored.plan
+    settings = _set_by_the_matrix(plan, row, facts, decide(plan, row, facts, without), {})
+    inputs = [
+        *as_lines(pins_of(plan, row, without)),
+        *(f"{name}={value}" for name, value, _ in settings),
+    ]
+    if row.fields.toolkit:
+        inputs.append(row.fields.toolkit)
+    if not inputs:
+        return {}
+    current = {**base, **{name: value for name, value, _ in settings}}
+    return caches.variables(digest(row.fields.python, *inputs, size=16), stored.root, current)
+
+
+def _set_by_the_matrix(
+    plan: Plan, row: Row | None, facts: Facts, decision: Decision, own: Mapping[str, str]
+) -> list[Setting]:
+    """What is set, and then what is appended."""
+    texts = plan.filled({**plan.env, **(row.env if row else {}), **own}, facts, row)
+    settings = {name: Setting(name, value, "the row") for name, value in texts.items()}
+    appended = []
+    for rule in decision.hotfixes:
+        origin = f"hot-fix {rule.name}"
+        settings |= {
+            name: Setting(name, value, origin)
+            for name, value in plan.filled(rule.env, facts, row).items()
+        }
+        appended += [
+            Setting(name, value, origin)
+            for name, value in plan.filled(rule.append, facts, row).items()
+        ]
+    return [*settings.values(), *appended]
+
+
+def promised(
+    plan: Plan, row: Row, facts: Facts, decision: Decision, own: Mapping[str, str]
+) -> list[Setting]:
+    """What must reach the tests."""
+    skips = Setting("CIMATRIX_SKIPS", ",".join(rule.name for rule in decision.skips), "the row")
+    settings = [
+        one
+        for one in _set_by_the_matrix(plan, row, facts, decision, own)
+        if one.name not in caches.NAMES
+    ]
+    return [Setting("CIMATRIX_ROW", row.id, "the row"), skips, *settings]
 
 
 def for_row(

@@ -22,6 +22,7 @@ def host_differences(row: Row, host: Host, hardware: Hardware) -> Iterator[Diagn
     if not fields.has_gpu:
         return
     yield from _gpus(fields, host, hardware)
+    yield from _memory(fields, host)
     yield from _jetson(fields, host)
     if host.driver_cuda:
         if row.driver:
@@ -60,6 +61,17 @@ def _gpus(fields: Fields, host: Host, hardware: Hardware) -> Iterator[Diagnostic
             yield difference(
                 "gpu", f"compute capability {least} or newer", f"{gpu.name} with {gpu.cc}", _REROUTE
             )
+
+
+def _memory(fields: Fields, host: Host) -> Iterator[Diagnostic]:
+    """A display takes a little. A process that an earlier job left behind takes most, as JAX's three quarters."""
+    if host.jetson:  # there the GPU's memory is the system's
+        return
+    for index, memory in enumerate(host.memory[: fields.gpus]):
+        if memory and memory.free * 4 < memory.total:
+            found = f"{(memory.total - memory.free) >> 20:,} MiB of {memory.total >> 20:,} MiB in use before the row"
+            way_out = "end what holds it; nvidia-smi on the host names the processes"
+            yield difference(f"the memory of GPU {index}", "a quarter or more free", found, way_out)
 
 
 def _jetson(fields: Fields, host: Host) -> Iterator[Diagnostic]:

@@ -1,11 +1,16 @@
 """Whether an interpreter and its packages are the row's."""
 
+import re
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
-from ..host.interpreter import Interpreter
+from ..host.interpreter import Distribution, Interpreter
+from ..host.toolkit import conda_version, read_text
+from ..plan.fields import Fields
 from ..plan.model import Plan
 from ..plan.pins import BANNED, Pins, broken, custom_packages
 from ..plan.row import Row
+from ..plan.versions import Version, agrees
 from ..report.errors import Diagnostic
 from .difference import difference
 
@@ -15,26 +20,67 @@ def python_differences(
 ) -> Iterator[Diagnostic]:
     fields = row.fields
     packages = python.packages
-    if python.python != fields.python:
+    survey = python.survey
+    if survey.python != fields.python:
         way_out = "activate an environment with that Python; `cimatrix run ROW` makes one"
-        yield difference("python", fields.python, f"{python.python} ({python.executable})", way_out)
-    if python.arch and python.arch != fields.arch:
-        yield difference("python's arch", fields.arch, python.arch, "install a native Python")
+        yield difference("python", fields.python, f"{survey.python} ({survey.executable})", way_out)
+    if survey.arch and survey.arch != fields.arch:
+        yield difference("python's arch", fields.arch, survey.arch, "install a native Python")
     if fields.ctk and fields.needs_wheels and packages.keys().isdisjoint(plan.components):
         way_out = "install the toolkit's wheels, or use `toolkit: system`"
         way_out += "; `cimatrix check --resolve` tells why none came"
         yield difference(
             "toolkit", f"wheels of CUDA {fields.ctk.minor}", "no toolkit wheel", way_out
         )
+    yield from pin_differences(pins, packages)
+    for name, version in custom_packages(plan.custom, fields).items():
+        if name not in packages:
+            yield difference(name, version, "it not installed", "install it in `install`")
+    yield from _conda(fields, Path(survey.prefix))
+    if "torch" in python.distributions:
+        yield from _torch(plan, fields, python.distributions["torch"])
+
+
+def pin_differences(pins: Pins, packages: Mapping[str, str]) -> Iterator[Diagnostic]:
     for name, spec in broken(pins, packages):
         wanted = "none, as it is of another CUDA major" if spec == BANNED else spec
         way_out = "install under the row's constraints (`uv sync` ignores them)"
         yield difference(
             name, wanted, packages[name], f"{way_out}, or allow it in a hot-fix's `constraints`"
         )
-    for name, version in custom_packages(plan.custom, fields).items():
-        if name not in packages:
-            yield difference(name, version, "it not installed", "install it in `install`")
+
+
+def _conda(fields: Fields, prefix: Path) -> Iterator[Diagnostic]:
+    found = conda_version(prefix)
+    if not (found and fields.ctk):
+        return
+    wanted = fields.ctk.minor if fields.holds_minor else str(fields.ctk.major)
+    if not agrees(found, wanted):
+        yield difference(
+            "conda's cuda-version",
+            wanted,
+            found,
+            f"make the environment with cuda-version={wanted}",
+        )
+
+
+def _torch(plan: Plan, fields: Fields, torch: Distribution) -> Iterator[Diagnostic]:
+    """PyPI's torch does not say in its version what it was built for, but its version.py does."""
+    stated = read_text(str(torch.metadata.parent / "torch" / "version.py"))
+    line = re.search(r"(?m)^cuda\b[^=\n]*= *(?:None|['\"]([0-9][0-9.]*))", stated)
+    cuda = Version(line[1]) if line and line[1] else None
+    has_no_cuda = not cuda and (line or torch.version.endswith("+cpu"))
+    named = any("torch" in (axis.lower(), plan.custom[axis]) for axis, _ in fields.custom)
+    way_out = "install torch from the index of the row's CUDA"
+    if has_no_cuda and named and fields.has_gpu:
+        yield difference("torch", "a CUDA build", f"{torch.version}, which has no CUDA", way_out)
+    if cuda and fields.ctk and cuda.major != fields.ctk.major:
+        yield difference(
+            "torch",
+            f"a build for CUDA {fields.ctk.major}",
+            f"{torch.version} for CUDA {cuda}",
+            way_out,
+        )
 
 
 def remarks(plan: Plan, row: Row, packages: Mapping[str, str]) -> Iterator[str]:

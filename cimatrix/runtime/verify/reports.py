@@ -1,119 +1,145 @@
-"""Reading what the processes of one suite reported: their tests, their Python, and the libraries they loaded."""
+"""Reading what the processes of one suite reported."""
 
-import json
-from collections.abc import Iterator
+import io
+import marshal
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ..host.interpreter import Interpreter
+from ..host.host import Device
+from ..host.interpreter import Survey
 from ..plan.fields import Word
 from ..records import decode
 
 
 class Outcome(Word):
-    """From the least that can happen to a test, to the worst."""
+    """In the order in which they outrank each other, where several pytests of a suite met one test."""
 
     NOT_RUN = "not-run"
     DESELECTED = "deselected"
     SKIPPED = "skipped"
     PASSED = "passed"
-    FAILED = "failed"
     XFAILED = "xfailed"
     XPASSED = "xpassed"
+    FAILED = "failed"
+    INTERRUPTED = "interrupted"  # it was running when the job was stopped
     CRASHED = "crashed"
 
 
 OUTCOMES = list(Outcome)
 RAN = frozenset(OUTCOMES[OUTCOMES.index(Outcome.PASSED) :])
-BAD = frozenset([Outcome.FAILED, Outcome.CRASHED])
+BAD = frozenset(OUTCOMES[OUTCOMES.index(Outcome.FAILED) :])
 
 
-class Origin(Word):
-    """Of a loaded library."""
+class Framework(Word):
+    PYTEST = "pytest"
+    UNITTEST = "unittest"
 
-    WHEEL = "wheel"
-    OTHER_WHEEL = "other wheel"  # of another environment
-    SYSTEM = "system"
+
+class Ending(NamedTuple):
+    """Of one test in one process."""
+
+    test: str
+    outcome: Outcome
+    reason: str = ""  # why it was skipped
+    file: str = ""  # where that was decided
+    retried: bool = False
+    sticky: str = ""  # the error that had ruined the CUDA context by then
 
 
 class Statement(NamedTuple):
-    """One line of a process's report."""
+    """One report: of a run of tests, of a process at its end, or of a context that was seen."""
 
-    pytest: bool = False
-    tox: bool = False
-    tester: Interpreter | None = None  # a pytest, once it has collected
-    unittest: Interpreter | None = None
-    process: Interpreter | None = None  # any other Python, at its end
-    libraries: dict[str, Origin] = {}
+    # Of a run of tests:
+    framework: Framework | None = None
+    listing: bool = False  # it was only to list tests
+    plugin: bool = False
+    pid: int = 0
+    ancestors: list[int] = []
+    managed: bool = False  # by tox or nox
+    variables: dict[str, str] = {}
+    collected: bool = False
+    ended: bool = False
     tests: list[str] = []
-    settled: list[tuple[str, Outcome, str]] = []  # known at collection: test, outcome and reason
+    settled: list[list[str]] = []
     matched: dict[str, list[str]] = {}  # for each skip, its selectors that found a test
+    files: list[str] = []
+    patterns: list[str] = []  # of the names of test files
+    endings: list[Ending] = []
+    # Of any process:
+    in_test: bool = False  # a test started it
+    survey: Survey | None = None
+    gpus_hidden: bool = False
+    libraries: list[str] = []
+    modules: dict[str, str] = {}  # imported from the checkout, with their files
+    path: list[str] = []
+    gil: bool | None = None
+    context: Device | None = None
 
 
 class Reports(NamedTuple):
     """Of one suite."""
 
-    statements: list[Statement]
-    outcomes: dict[str, Outcome]
-    reasons: dict[str, str]  # why a test was skipped
-    hidden: bool = False  # the suite's own variables hide the GPU
+    runs: list[Statement]  # the suite's own runs of pytest and unittest
+    listings: list[Statement]
+    others: list[Statement]  # every Python at its end
+    contexts: list[Device]
 
     @property
-    def pytest(self) -> bool:
-        return any(one.pytest for one in self.statements)
-
-    @property
-    def testers(self) -> list[Interpreter]:
-        """The Pythons that are known to have run tests."""
-        pytests = [one.tester for one in self.statements if one.tester]
-        return pytests or [one.unittest for one in self.statements if one.unittest]
-
-    @property
-    def others(self) -> list[Interpreter]:
-        return [one.process for one in self.statements if one.process]
-
-    @property
-    def libraries(self) -> dict[str, Origin]:
-        return {file: origin for one in self.statements for file, origin in one.libraries.items()}
+    def testers(self) -> list[Statement]:
+        """The runs that got as far as their tests."""
+        return [run for run in self.runs if run.survey]
 
     def matched(self, skip: str) -> set[str]:
-        return {selector for one in self.statements for selector in one.matched.get(skip, [])}
-
-    def by_outcome(self) -> dict[Outcome, list[str]]:
-        grouped: dict[Outcome, list[str]] = {}
-        for test, outcome in self.outcomes.items():
-            grouped.setdefault(outcome, []).append(test)
-        return grouped
+        return {selector for run in self.runs for selector in run.matched.get(skip, [])}
 
 
-def read(folder: Path) -> Reports:
-    reports = Reports([], {}, {})
-    for file in sorted(folder.iterdir()):  # named by their starting time
-        for test, outcome, reason in _outcomes(file, reports.statements):
-            # A later run of a test replaces an earlier one, but its absence from another process does not.
-            earlier = reports.outcomes.get(test)
-            if not earlier or outcome in RAN or OUTCOMES.index(outcome) >= OUTCOMES.index(earlier):
-                reports.outcomes[test] = outcome
-                if reason:
-                    reports.reasons[test] = reason
-    return reports
+def read(files: Iterable[Path]) -> Reports:
+    statements = list(map(_statement, sorted(files)))  # named by their starting time
+    sessions = [one for one in statements if one.framework]
+    processes = {one.pid for one in sessions}
+    last = {one.pid: one for one in sessions}
+    # A pytest that restarts itself leaves a session that never began, under the same process id.
+    sessions = [one for one in sessions if one.collected or one.ended or last[one.pid] is one]
+    own = [one for one in sessions if processes.isdisjoint(one.ancestors)]
+    return Reports(
+        runs=[one for one in own if not one.listing],
+        listings=[one for one in own if one.listing],
+        others=[one for one in statements if one.survey and not one.framework],
+        contexts=[one.context for one in statements if one.context],
+    )
 
 
-def _outcomes(file: Path, statements: list[Statement]) -> Iterator[tuple[str, Outcome, str]]:
-    tests: list[str] = []
-    for line in file.read_text(encoding="ascii").splitlines():
-        if line[:1].isdigit():
-            # A test's number is written when it starts, and its outcome when it ends.
-            number, _, ending = line.partition(" ")
-            outcome, _, reason = ending.partition(" ")
-            yield (
-                tests[int(number)],
-                Outcome(outcome or Outcome.CRASHED),
-                reason and json.loads(reason),
-            )
-        elif line.endswith("}"):
-            statement = decode(Statement, json.loads(line))
-            statements.append(statement)
-            tests = statement.tests or tests
-            yield from statement.settled
-            yield from ((test, Outcome.NOT_RUN, "") for test in statement.tests)
+def _statement(file: Path) -> Statement:
+    said: dict[str, object] = {}
+    started: list[int] = []
+    ended: dict[int, list[str]] = {}  # by position in `started`
+    for record in _records(file):
+        if isinstance(record, int):
+            started.append(record)
+        elif isinstance(record, list):
+            ended[len(started) - 1] = record
+        elif isinstance(record, dict):
+            said |= record
+    statement = decode(Statement, said)
+    endings = [_ending(*settled) for settled in statement.settled]
+    for position, number in enumerate(started):
+        endings.append(_ending(statement.tests[number], *ended.get(position, [Outcome.CRASHED])))
+    return statement._replace(endings=endings)
+
+
+def _ending(test: str, outcome: str, *more: str) -> Ending:
+    return Ending(test, _BY_WORD[outcome], *more)  # type: ignore[arg-type]
+
+
+_BY_WORD = {outcome.value: outcome for outcome in Outcome}
+
+
+def _records(file: Path) -> Iterator[object]:
+    """Up to where its writer has got."""
+    stream = io.BytesIO(file.read_bytes())
+    try:
+        while True:
+            yield marshal.load(stream)
+    except (EOFError, ValueError):
+        return

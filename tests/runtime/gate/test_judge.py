@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from support.hosts import L4
+from support.hosts import L4, USE_GPU
 
 MATRIX = """
 defaults: {ctk: none}
@@ -43,6 +43,7 @@ def run(repo, host):
         )
 
     repo.write("test_x.py", TESTS)
+    repo.write("conftest.py", USE_GPU)
     return run
 
 
@@ -140,7 +141,7 @@ def test_a_damaged_result_is_a_red_row(green):
         json.dumps(data | {key: wrong})
         for key in data
         for wrong in (None, [[]], {"a": {}})
-        if key not in ("host", "packages", "libraries")
+        if (key, wrong) != ("host", None)
     ]
     damaged += [
         json.dumps(data | {"suites": suites})

@@ -1,6 +1,7 @@
 """The pytest plugin, inside real pytest runs."""
 
 import os
+import shutil
 import sys
 
 import pytest
@@ -132,29 +133,105 @@ def test_a_suite_in_which_no_test_passed_is_red(repo, script):
     assert "no test passed" in repo.run("run", "cpu", "--", "bash", "-c", script, code=1).err
 
 
-def test_a_failure_cannot_be_hidden_but_can_be_retried(repo):
+@pytest.mark.parametrize(
+    "script",
+    [
+        "pytest test_x.py || true",
+        "pytest test_x.py || AGAIN=1 pytest test_x.py --lf",
+        "pytest test_x.py -n 1; AGAIN=1 pytest test_x.py",
+        "python -c \"import os, pytest; pytest.main(['test_x.py']); os.environ['AGAIN'] = '1'; pytest.main(['test_x.py'])\"",
+    ],
+)
+def test_a_failure_stands_whatever_passes_later(repo, script):
     repo.write(
         "test_x.py", "import os\ndef test_1(): pass\ndef test_2(): assert os.environ.get('AGAIN')"
     )
-    assert (
-        "1 test failed"
-        in repo.run("run", "cpu", "--", "bash", "-c", "pytest test_x.py || true", code=1).err
-    )
-    repo.run("run", "cpu", "--", "bash", "-c", "pytest test_x.py || AGAIN=1 pytest test_x.py --lf")
+    assert "1 test failed" in repo.run("run", "cpu", "--", "bash", "-c", script, code=1).err
 
 
-def test_a_pytest_that_a_test_starts_is_not_the_suite(repo):
-    repo.write("inner.py", "def test_inner(): assert False")
+@pytest.mark.parametrize("more", [[], ["-n", "1"]])
+def test_a_retry_by_a_plugin_passes_and_is_listed(repo, more):
     repo.write(
         "test_x.py",
+        "tries = []\ndef test_steady(): pass\ndef test_wobbly():\n    tries.append(1)\n    assert len(tries) > 2",
+    )
+    assert outcomes(repo, "test_x.py", "--reruns", "1", *more, code=1)["failed"] == [
+        "test_x.py::test_wobbly"
+    ]
+    shutil.rmtree(repo.path / "results")
+    assert "failed" not in outcomes(repo, "test_x.py", "--reruns", "2", *more)
+    listed = repo.call("gate", "results").out.partition("Tests that passed only on a retry")[2]
+    assert ("test_wobbly" in listed, "test_steady" in listed) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "option", ["--collect-only", "--co -n 1", "--setup-plan", "--fixtures", "--markers"]
+)
+def test_listing_tests_is_fine_ahead_of_a_run_and_is_none_itself(repo, option):
+    listing = ["run", "cpu", "--results", "results", "--", "pytest", *option.split()]
+    repo.run(
+        "run", "cpu", "--", "bash", "-c", f"pytest {option} && pytest tests/test_a.py::test_ok"
+    )
+    repo.run(*listing)
+    assert "only listed its tests" in repo.call("gate", "results", code=1).out
+    repo.run("run", "cpu", "--results", "results", "--", "pytest", "tests/test_a.py::test_ok")
+    repo.call("gate", "results")
+
+
+def test_a_row_whose_suites_only_list_is_red(offline):
+    offline.render(RULES + "install: uv pip install pytest\ntest: {t: pytest --collect-only}")
+    assert "only listed its tests" in offline.run("run", "cpu", code=1).err
+
+
+@pytest.mark.parametrize(
+    ("source", "command"),
+    [
+        ("import os; os._exit(0)", "pytest test_x.py"),
+        (
+            "import pytest\ndef test_1(): pass\ndef test_2(): pytest.exit('', 0)\ndef test_3(): pass",
+            "pytest test_x.py",
+        ),
+        (
+            "import os, unittest\nclass T(unittest.TestCase):\n    def test_1(self): os._exit(0)",
+            "python -m unittest test_x",
+        ),
+        ("import time\ndef test_1(): time.sleep(50)", "(pytest test_x.py &)"),
+    ],
+)
+def test_a_suite_that_ends_before_its_tests_is_no_pass(repo, source, command):
+    repo.write("test_x.py", source)
+    said = repo.run(
+        "run", "cpu", "--", "bash", "-c", f"pytest tests/test_a.py::test_ok; {command}", code=1
+    ).err
+    assert "ended" in said
+
+
+def test_a_pytest_that_restarts_itself_is_still_the_suite(repo):
+    restart = "os.execve(sys.executable, [sys.executable, '-m', 'pytest', *sys.argv[1:]], {**os.environ, 'AGAIN': '1'})"
+    repo.write("conftest.py", f"import os, sys\nif 'AGAIN' not in os.environ: {restart}")
+    assert outcomes(repo, "-s") == EXPECTED
+
+
+@pytest.mark.parametrize("more", ["", "-n 1"])
+def test_a_pytest_that_a_test_starts_is_not_the_suite(offline, more):
+    offline.write("inner.py", "def test_inner(): assert False")
+    offline.write("conftest.py", "import os, builtins\nbuiltins.EARLY = dict(os.environ)")
+    offline.write(
+        "test_x.py",
         """
-        import subprocess, pytest
+        import subprocess, sys, pytest
         def test_outer():
             assert pytest.main(["inner.py"]) == pytest.main(["inner.py"]) == 1
             assert b"1 failed" in subprocess.run("PYTHONPATH=. pytest inner.py", shell=True, capture_output=True).stdout
+            for env, more in ((EARLY, []), (EARLY, ["-n", "1"]), ({}, [])):
+                assert subprocess.run([sys.executable, "-m", "pytest", "inner.py", *more], env=env).returncode == 1
     """,
     )
-    assert outcomes(repo, "test_x.py") == {"passed": ["test_x.py::test_outer"]}
+    offline.render(
+        RULES + f"install: uv pip install pytest pytest-xdist\ntest: {{t: pytest test_x.py {more}}}"
+    )
+    offline.run("run", "cpu", "--results", "results")
+    assert offline.result()["suites"]["t"]["tests"] == {"passed": ["test_x.py::test_outer"]}
 
 
 @pytest.mark.parametrize(
@@ -216,7 +293,7 @@ def test_it_never_starts_cuda_inside_pytest(repo, host):
     repo.write(
         "test_x.py", "def test_it(): assert 'libcuda.so' not in open('/proc/self/maps').read()"
     )
-    repo.render(RULES.replace("gpu: none", "gpu: l4")).run(
+    repo.render(RULES.replace("gpu: none", "gpu: l4") + "gate: {gpu-use: report}").run(
         "run", "l4", "--", "pytest", "test_x.py", env=host(**hosts.L4) | {"FAKE_LOG": "inits"}
     )
     assert len(repo.read("inits").split()) == 1, "the probe starts it, once"

@@ -151,7 +151,7 @@ def test_the_cupy_example_runs_from_its_lock_file(offline, host):
         offline.read("pyproject.toml").replace(">=3.10", f"=={PYTHON.rstrip('t')}.*")
         + "environments = [\"sys_platform == 'linux'\"]\n",
     )
-    offline.write("test_it.py", "def test_it(): pass")
+    offline.write("test_it.py", f"def test_it(): {hosts.USE_GPU}")
     offline.start(tool("uv"), "lock")
     assert "lock-conflict" not in offline.render().call("check", "--strict").out
     for ctk, name, version in (

@@ -1,8 +1,10 @@
 """Whether an interpreter and its packages are the row's."""
 
+import sys
+
 import pytest
 from support import PYTHON, tool
-from support.hosts import ORIN, WHEELS, headers, installed
+from support.hosts import L4, ORIN, WHEELS, headers, installed
 
 
 @pytest.mark.parametrize(
@@ -63,3 +65,40 @@ def test_server_wheels_on_an_old_jetpack_are_pointed_out(repo, host):
     repo.render("", f"{{gpu: orin, jetpack: 6.2, python: {PYTHON}}}")
     env = host(**ORIN) | headers(repo, 12060) | installed(repo, "nvidia-cuda-nvrtc-cu12==12.6.85")
     assert "built for Arm servers" in repo.run("verify", "orin", env=env).err
+
+
+@pytest.mark.parametrize(
+    ("row", "version", "line", "why"),
+    [
+        ("gpu: l4, torch: 2.9.1", "2.9.1", "cuda: Optional[str] = '12.8'", ""),
+        ("gpu: l4, torch: 2.9.1", "2.9.1", "cuda: Optional[str] = None", "which has no CUDA"),
+        ("gpu: l4, torch: 2.9.1", "2.9.1+cpu", "", "which has no CUDA"),
+        ("gpu: l4", "2.9.1+cpu", "cuda = None", ""),
+        ("gpu: none, torch: 2.9.1", "2.9.1+cpu", "cuda = None", ""),
+        (
+            "gpu: l4",
+            "2.9.1",
+            "cuda = '13.0'",
+            "wanted a build for CUDA 12, found 2.9.1 for CUDA 13.0",
+        ),
+    ],
+)
+def test_what_torch_was_built_for(repo, host, row, version, line, why):
+    repo.render("custom: {torch: {package: torch, values: [2.9.1]}}", f"{{{row}}}")
+    repo.write("../site-packages/torch/version.py", f"__all__ = ['cuda']\n{line}\n")
+    env = host(**L4) | installed(repo, *WHEELS, f"torch=={version}")
+    assert why in repo.run("verify", "py", env=env, code=3 if why else 0).err
+
+
+@pytest.mark.parametrize(
+    ("toolkit", "version", "code"),
+    [("wheels", "12.9", 0), ("wheels", "12.6", 3), ("unpinned", "12.6", 0)],
+)
+def test_a_conda_environments_cuda_version(repo, toolkit, version, code):
+    repo.start(tool("uv"), "venv", "-p", sys.executable, "../conda")
+    repo.write(f"../conda/conda-meta/cuda-version-{version}-h7480c83_3.json", "{}")
+    repo.render("", f"{{gpu: none, toolkit: {toolkit}}}")
+    argv = ["run", "py", "--", repo.path.parent / "conda/bin/python", "-V"]
+    assert ("cuda-version" in repo.run(*argv, env=installed(repo, *WHEELS), code=code).err) == bool(
+        code
+    )

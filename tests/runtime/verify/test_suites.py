@@ -4,7 +4,7 @@ import os
 
 import pytest
 from support import PYTHON, missing
-from support.hosts import COMPAT, L4, V100_R535, WHEELS, headers, installed
+from support.hosts import COMPAT, L4, USE_GPU, V100_R535, WHEELS, headers, installed
 
 FORKED = "import os\nif not os.fork(): import test_x; os._exit(0)\nos.wait()"
 
@@ -20,7 +20,10 @@ FORKED = "import os\nif not os.fork(): import test_x; os._exit(0)\nos.wait()"
     ],
 )
 def test_a_suite_cannot_pass_with_no_gpu_visible(offline, host, suite, code):
-    offline.write("test_x.py", "def test_it(): pass")
+    offline.write(
+        "test_x.py",
+        f"import os\ndef test_it():\n    if 'CUDA_VISIBLE_DEVICES' not in os.environ: {USE_GPU}",
+    )
     offline.write(
         "hiding/test_y.py",
         "import os\nos.environ['CUDA_VISIBLE_DEVICES'] = ''\ndef test_it(): pass",
@@ -94,16 +97,6 @@ def test_a_suite_that_swaps_the_python(repo, command):
         .err
     )
     assert f"python: wanted {PYTHON}, found " in said
-
-
-def test_tox_hides_its_tests_from_the_row(repo):
-    repo.write("tox.py", "")
-    assert (
-        "pass_env"
-        in repo.render("", "{gpu: none, ctk: none}")
-        .run("run", "py", "--", "python", "-c", "import tox", code=3)
-        .err
-    )
 
 
 def test_a_suite_that_swaps_the_driver_library(repo, host):

@@ -24,6 +24,9 @@ class Current(NamedTuple):
 def python_of(command: Sequence[str], variables: Mapping[str, str]) -> str | None:
     """The Python that `command` would use: itself, its virtual environment's, or the one on PATH."""
     path = variables.get("PATH")
+    of_uv = Path(variables.get("UV_PROJECT_ENVIRONMENT") or ".venv", PYTHON_IN_A_VENV)
+    if list(command[:2]) == ["uv", "run"] and of_uv.is_file():
+        return str(of_uv.absolute())
     if command and (found := shutil.which(command[0], path=path)):
         program = Path(found).absolute()
         home = program.parent.parent

@@ -8,7 +8,6 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from ...inject import INJECT
 from ...plan.fields import Arch, EnvironmentKind
 from ...plan.row import Row
 from ..processes import find_uv
@@ -74,11 +73,7 @@ def _made(argv: list[str], folder: Path, variables: Mapping[str, str]) -> Active
     if done.returncode:
         shutil.rmtree(folder, ignore_errors=True)
         raise Unavailable((done.stderr or done.stdout).decode(errors="replace").strip())
-    # The plugin is then found even by a command that replaces PYTHONPATH.
-    for site in (*folder.glob("lib/*/site-packages"), *folder.glob("Lib/site-packages")):
-        (site / "cimatrix.pth").write_text(
-            f"import sys; sys.path.append({str(INJECT)!a})\n", encoding="ascii"
-        )
+
     python = folder / PYTHON_IN_A_VENV
     active = {name: value for name, value in variables.items() if name not in _ELSEWHERE}
     active["PATH"] = str(python.parent) + os.pathsep + variables.get("PATH", os.defpath)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ...host.probe import find_headers
+from ...host.toolkit import find_headers
 from ...plan.versions import Version
 
 

@@ -1,0 +1,142 @@
+"""Whether this process holds a CUDA context. It asks only a driver that is loaded already, and starts nothing."""
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Callable
+
+    from .cimatrix_survey import mapped_files
+    from .cimatrix_system import Real, state
+else:
+    from cimatrix_survey import mapped_files
+    from cimatrix_system import Real, state
+
+_NOW_IF_LOADED = 2 | 4  # RTLD_NOW | RTLD_NOLOAD
+_CC_MAJOR = 75  # CUdevice_attribute
+_CC_MINOR = 76
+_RELAXED = 2  # CUstreamCaptureMode
+_CAPTURE_ERRORS = range(900, 909)
+# After one of these, every call in the context fails.
+_STICKY = (214, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721)
+
+
+class _Library:
+    """Built on _ctypes, since CUDA projects like to mock ctypes itself."""
+
+    def __init__(self, file: str) -> None:
+        imported = "_ctypes" in sys.modules
+        raw = __import__("_ctypes")
+        if not imported:
+            del sys.modules["_ctypes"]
+        self.raw = raw
+        self.handle = raw.dlopen(file, _NOW_IF_LOADED)
+        self.Int = type("Int", (raw._SimpleCData,), {"_type_": "i"})
+        self.Pointer = type("Pointer", (raw._SimpleCData,), {"_type_": "P"})
+        self.Text = type("Text", (raw._SimpleCData,), {"_type_": "z"})
+        letter = type("Letter", (raw._SimpleCData,), {"_type_": "c"})
+        self.Buffer = type("Buffer", (raw.Array,), {"_type_": letter, "_length_": 256})
+        self.Function = type(
+            "Function", (raw.CFuncPtr,), {"_flags_": raw.FUNCFLAG_CDECL, "_restype_": self.Int}
+        )
+        self.functions: "dict[str, Callable[..., int] | None]" = {}
+
+    def call(self, name: str, *arguments: object) -> int:
+        """Its status; -1 if the driver has no such function."""
+        if name not in self.functions:
+            try:
+                self.functions[name] = self.Function(self.raw.dlsym(self.handle, name))
+            except OSError:
+                self.functions[name] = None
+        function = self.functions[name]
+        return function(*arguments) if function else -1
+
+    def number(self, name: str, *arguments: object) -> int:
+        """What the function writes to its first argument; -1 if it fails."""
+        value = self.Int()
+        return -1 if self.call(name, self.raw.byref(value), *arguments) else value.value
+
+    def has_current_context(self) -> bool:
+        context = self.Pointer()
+        return not self.call("cuCtxGetCurrent", self.raw.byref(context)) and bool(context.value)
+
+    def has_primary_context(self, device: int) -> bool:
+        active = self.Int()
+        status = self.call(
+            "cuDevicePrimaryCtxGetState", device, self.raw.byref(self.Int()), self.raw.byref(active)
+        )
+        return not status and bool(active.value)
+
+    def describe(self, device: int) -> "dict[str, str]":
+        name = self.Buffer()
+        self.call("cuDeviceGetName", name, len(name), device)
+        cc = (self.number("cuDeviceGetAttribute", part, device) for part in (_CC_MAJOR, _CC_MINOR))
+        return {"name": name.value.decode(errors="replace"), "cc": "{}.{}".format(*cc)}
+
+    def pending_error(self) -> int:
+        """Asking a stream would spoil a graph that a fixture is capturing, so that is ruled out first."""
+        mode = self.Int(_RELAXED)
+        self.call("cuThreadExchangeStreamCaptureMode", self.raw.byref(mode))
+        try:
+            if (
+                self.call("cuStreamIsCapturing", None, self.raw.byref(self.Int()))
+                in _CAPTURE_ERRORS
+            ):
+                return 0
+            return self.call("cuStreamQuery", None)
+        finally:
+            self.call("cuThreadExchangeStreamCaptureMode", self.raw.byref(mode))
+
+    def error_name(self, error: int) -> str:
+        name = self.Text()
+        self.call("cuGetErrorName", error, self.raw.byref(name))
+        return name.value.decode() if name.value else f"CUDA error {error}"
+
+
+class Lookout:
+    def __init__(self, folder: str, wanted: bool) -> None:
+        self.folder = folder
+        self.done = not wanted  # once every device has had a context, there is no more to learn
+        self.seen: "set[int]" = set()
+        self.driver: "_Library | None" = None
+        self.size = b""
+
+    def look(self) -> None:
+        """Report each device that has a context now."""
+        if self.done:
+            return
+        try:
+            self._look()
+        except Exception:  # whatever the suite has broken, its tests must not notice
+            self.size = b""
+
+    def _look(self) -> None:
+        driver = self.driver or self._find_driver()
+        devices = driver.number("cuDeviceGetCount") if driver else 0
+        if not driver or devices <= 0:
+            return
+        used = {device for device in range(devices) if driver.has_primary_context(device)}
+        if driver.has_current_context():
+            used.add(driver.number("cuCtxGetDevice"))
+        for device in sorted(used - self.seen - {-1}):
+            state(self.folder, {"context": driver.describe(device)})
+            self.seen.add(device)
+        self.done = len(self.seen) == devices
+
+    def _find_driver(self) -> "_Library | None":
+        # Reading the list of loaded files takes as long as a small test. It changes only with the process's size.
+        file = Real.open("/proc/self/statm", 0)
+        size = Real.read(file, 32).partition(b" ")[0]
+        Real.close(file)
+        if size != self.size:
+            self.size = size
+            files = mapped_files(b"/libcuda.so")
+            self.driver = _Library(files[0]) if files else None
+        return self.driver
+
+    def sticky_error(self) -> str:
+        """The name of the error that has ruined the current context, if there is one."""
+        if not (self.seen and self.driver and self.driver.has_current_context()):
+            return ""
+        error = self.driver.pending_error()
+        return self.driver.error_name(error) if error in _STICKY else ""

@@ -1,0 +1,18 @@
+"""A fresh environment starts the witness and finds the plugin by itself, whatever variables a command drops."""
+
+from pathlib import Path
+
+from ...host.interpreter import Survey
+from ...inject import INJECT
+
+
+def start_witness_in(python: Survey, reports: Path) -> None:
+    statements = [
+        "import os, sys",
+        f"sys.path.append({str(INJECT)!a})",
+        f"os.path.isdir({str(reports)!a}) and __import__('cimatrix_witness').start({str(reports)!a})",
+    ]
+    home = Path(python.prefix).resolve()
+    for folder in map(Path, python.installed):
+        if folder.name == "site-packages" and folder.resolve().is_relative_to(home):
+            (folder / "cimatrix.pth").write_text("; ".join(statements) + "\n", encoding="ascii")

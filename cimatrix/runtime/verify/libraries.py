@@ -1,0 +1,144 @@
+"""Whether the libraries that the suites loaded were of the row's toolkit and driver."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ..host.interpreter import interpreter_of
+from ..host.toolkit import version_under
+from ..plan.conditions import satisfies
+from ..plan.fields import ToolkitKind, Word
+from ..plan.pins import BANNED, Pins
+from ..plan.versions import Version, minor, numbers
+from ..report.errors import Diagnostic
+from .difference import difference
+from .evidence import Evidence, Observed
+from .python import pin_differences
+from .reports import Reports
+
+# cuDNN, NCCL, cuSPARSELt and the driver's own libraries are not the toolkit's.
+_OF_THE_TOOLKIT = re.compile(
+    r"/lib(?P<name>cudart|nvrtc(?:-builtins)?|nvJitLink|nvfatbin|nvvm|cublas(?:Lt)?|nvblas|cufftw?|curand"
+    r"|cusolver(?:Mg)?|cusparse|npp(?:c|s|i[a-z]*)|nvjpeg|cufile|cupti|nvToolsExt)"
+    r"(?:\.alt)?(?P<hash>-[0-9a-f]{6,})?\.so\.?(?P<version>[.0-9]*)$"
+)
+_CARRY_THE_MINOR = ("cudart", "nvrtc", "nvrtc-builtins", "nvJitLink", "nvfatbin")
+_COMPILERS = ("nvrtc", "nvJitLink")
+_PINNED_AS = re.compile("cublas|cufft|curand|cusolver|cusparse|npp|nvjpeg")
+_DEEPEST = 6  # folders between a search path and a library
+
+
+class Origin(Word):
+    WHEEL = "wheel"  # one of the toolkit's, in this environment
+    BUNDLED = "bundled"  # a package's own copy
+    OTHER_WHEEL = "other wheel"  # of another environment
+    SYSTEM = "system"
+
+
+class Library(NamedTuple):
+    file: str
+    name: str
+    version: str  # as far as its file's name says
+    origin: Origin
+
+
+def loaded(reports: Reports) -> dict[str, Library]:
+    """The toolkit libraries of all the suite's processes, by file."""
+    found: dict[str, Library] = {}
+    for process in (*reports.runs, *reports.others):
+        for file in process.libraries:
+            if file not in found and (parts := _OF_THE_TOOLKIT.search(file)):
+                # auditwheel puts a hash into the name of a copy that it makes.
+                origin = Origin.BUNDLED if parts["hash"] else _origin(Path(file), process.path)
+                found[file] = Library(file, parts["name"], parts["version"], origin)
+    return found
+
+
+def _origin(file: Path, search_path: list[str]) -> Origin:
+    # Installers may link files in from a cache, so it is the path below site-packages that is compared.
+    for depth in range(2, _DEEPEST + 1):
+        package, *rest = file.parts[-depth:]
+        for folder in search_path:
+            if package == file.anchor or os.path.realpath(Path(folder, package, *rest)) != str(
+                file
+            ):
+                continue
+            if package == "nvidia":
+                return Origin.WHEEL
+            if folder.endswith("-packages") or Path(folder, package, "__init__.py").is_file():
+                return Origin.BUNDLED
+    return Origin.OTHER_WHEEL if "-packages/" in str(file) else Origin.SYSTEM
+
+
+def that_toolkit(evidence: Evidence, suite: Observed) -> Iterator[Diagnostic]:
+    ctk = evidence.row.fields.ctk
+    if ctk is None:
+        return
+    libraries = loaded(suite.reports)
+    for library in libraries.values():
+        if library.origin is not Origin.BUNDLED:
+            yield from _library(evidence, library, ctk.minor)
+    wheels = {file for file, library in libraries.items() if library.origin is Origin.WHEEL}
+    # A process may have an environment of its own, with wheels that nothing has checked yet.
+    for process in suite.reports.others:
+        if process.survey and wheels.intersection(process.libraries):
+            yield from pin_differences(evidence.pins, interpreter_of(process.survey).packages)
+
+
+def _library(evidence: Evidence, library: Library, ctk: Version) -> Iterator[Diagnostic]:
+    fields = evidence.row.fields
+    what = f"loaded {library.name}"
+    # A `both` row links against the system's toolkit, but what compiles at run time must be the wheels'.
+    may_be_the_systems = fields.needs_headers and not (
+        fields.toolkit is ToolkitKind.BOTH and library.name in _COMPILERS
+    )
+    if library.origin is Origin.SYSTEM and may_be_the_systems:
+        if not _is_of(library, ctk, evidence):
+            way_out = "put the row's toolkit first on the library path"
+            yield difference(what, f"that of CUDA {ctk}", library.file, way_out)
+    elif not fields.needs_wheels:
+        yield difference(
+            what,
+            "the system toolkit's",
+            library.file,
+            "leave that wheel out, or use `toolkit: both`",
+        )
+    elif library.origin is not Origin.WHEEL:
+        way_out = "install that wheel, and take other toolkits off LD_LIBRARY_PATH"
+        yield difference(what, "the one in this environment's wheels", library.file, way_out)
+
+
+def _is_of(library: Library, ctk: Version, evidence: Evidence) -> bool:
+    """By its own name, and by the toolkit that it lies in. With neither to go by, it is not known to be."""
+    by_name = _named_as(library, ctk, evidence.pins)
+    home = next(filter(None, map(version_under, Path(library.file).parents[1:4])), None)
+    if library.name in _CARRY_THE_MINOR and by_name is False:
+        return False
+    return home == ctk if home else bool(by_name)
+
+
+def _named_as(library: Library, ctk: Version, pins: Pins) -> bool | None:
+    stated = numbers(library.version)
+    if library.name in _CARRY_THE_MINOR:
+        if len(stated) >= 3:
+            return minor(library.version) == ctk
+        return False if stated and stated[0] != ctk.major else None
+    component = _PINNED_AS.match(library.name)
+    if not component or len(stated) < 4:
+        return None
+    names = (f"nvidia-{component[0]}", f"nvidia-{component[0]}-cu{ctk.major}")
+    ranges = [spec for name, spec in pins if name in names and spec != BANNED]
+    return all(satisfies(library.version, spec) for spec in ranges) if ranges else None
+
+
+def that_driver(evidence: Evidence, suite: Observed) -> Iterator[Diagnostic]:
+    """A command can put a stub or a forward-compatibility library ahead of the one that was verified."""
+    probed = evidence.host.library
+    others = [file for process in suite.reports.others for file in process.libraries]
+    for files in (*(run.libraries for run in suite.reports.runs), others):
+        drivers = [file for file in files if "/libcuda.so" in file]
+        if probed and drivers and probed not in drivers:
+            way_out = "set LD_LIBRARY_PATH in the row's `env`, where it is verified"
+            yield difference("loaded driver", probed, drivers[0], way_out)
