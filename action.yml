@@ -128,7 +128,6 @@ runs:
       with:
         pattern: ${{ steps.prepare.outputs.results }}-*
         path: ${{ steps.prepare.outputs.folder }}/results
-        merge-multiple: true
 
     - id: perform
       shell: bash

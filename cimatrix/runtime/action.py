@@ -97,7 +97,9 @@ def _prepare(stored: Stored, inputs: Inputs) -> None:
     if inputs.command in ("env", "verify", "run"):
         row = plan.row(inputs.row_request().row)
         slots = {f"artifact-{slot}": name for slot, name in enumerate(inputs.artifact_names())}
-        outputs |= {"row": row.id, **plan.filled(slots, row.facts(), row)}
+        # Each command of a row has its own artifact, so that a later one cannot replace its result.
+        command = f"+{store.digest(inputs.run, size=8)}" if inputs.run else ""
+        outputs |= {"row": row.id + command, **plan.filled(slots, row.facts(), row)}
         if slots:
             github.set_variables({"CIMATRIX_ARTIFACTS": str(folder / "artifacts")})
     github.set_outputs(outputs)

@@ -216,7 +216,9 @@ def test_setting_up_verifying_and_running_as_separate_steps(repo, wheels, gpu):
       - uses: ./.github/actions/cimatrix
         with: {{command: verify, {row}}}
       - uses: ./.github/actions/cimatrix
-        with: {{command: run, run: pytest tests, {row}}}"""
+        with: {{command: run, run: pytest tests, {row}}}
+      - uses: ./.github/actions/cimatrix
+        with: {{command: run, run: echo upload, {row}}}"""
     workflow.write_text(
         workflow.read_text().replace(f"with: {{command: run, tier: pull-request, {row}}}", steps)
     )
@@ -224,3 +226,6 @@ def test_setting_up_verifying_and_running_as_separate_steps(repo, wheels, gpu):
     assert (run.code, run.jobs.get("gate")) == (0, "success"), run.log
     assert f"this is {OLD}" in run.log
     assert run.results[OLD]["packages"]["nvidia-cuda-nvrtc-cu12"] == "12.6.85"
+    assert "1 passed" in run.log.rpartition("pull-request: passed")[2], (
+        "a later command adds to the first"
+    )
