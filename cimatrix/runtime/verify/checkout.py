@@ -62,6 +62,8 @@ def _hidden_copies(process: Statement) -> Iterator[tuple[str, Path, Path]]:
         ):
             continue
         ours = Path(file).parent if Path(file).stem == "__init__" else Path(file)
+        if ours.name.partition(".")[0] != parts[-1]:  # another name for a module
+            continue
         for site, entries in sites.items():
             installed = _installed_as(site.joinpath(*parts))
             if installed and not _is_editable(site, entries, "/".join(parts)):

@@ -54,3 +54,8 @@ def test_tests_that_get_the_installed_copy_may_differ_from_the_checkout(repo):
 def test_a_single_module_and_a_package_in_a_namespace(repo, module, path):
     copy = {path: "broken(", "space/other/__init__.py": ""}
     assert f"package {module}" in run(repo, copy, "python -m pytest checks", 3, module, {path: ""})
+
+
+def test_another_name_for_a_module_is_not_that_modules_copy(repo):
+    alias = {"alias/__init__.py": "import sys, lib\nsys.modules['alias'] = lib"}
+    run(repo, SOURCE | alias, "python -m pytest checks", 0, "alias", SOURCE | alias)
