@@ -17,7 +17,19 @@ skips:
   named: {reason: r, tests: ["tests/test_3.py::test_1*"]}
   marked: {reason: r, markers: [slow]}
 """
-TESTS, ROWS, TESTS_A_ROW = 10_000, 256, 20_000
+TAKE_A_CONTEXT = """
+import contextlib, ctypes
+with contextlib.suppress(OSError):
+    cuda = ctypes.CDLL("libcuda.so.1")
+    context = ctypes.c_void_p()
+    cuda.cuInit(0)
+    cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
+    cuda.cuCtxSetCurrent(context)
+"""
+CONFTESTS = {"no context": "", "with a context": TAKE_A_CONTEXT}
+TESTS = 10_000
+ROWS = 256
+TESTS_A_ROW = 20_000
 
 
 def prepare(folder, entry):
@@ -29,7 +41,9 @@ def prepare(folder, entry):
         ),
     ):
         (folder / name / ".git").mkdir(parents=True, exist_ok=True)
-        (folder / name / "matrix.yml").write_text(f"version: 1\n{tiers}{RULES}")
+        (folder / name / "matrix.yml").write_text(
+            f"version: 1\n{tiers}{RULES}gate: {{gpu-use: report}}"
+        )
         subprocess.run([*COMMAND, "render"], cwd=folder / name, check=True, capture_output=True)
 
 
@@ -37,24 +51,21 @@ def time_row(folder):
     (folder / "tests").mkdir(exist_ok=True)
     (folder / "pytest.ini").write_text("[pytest]\naddopts = -q")
     for file in range(100):
-        (folder / f"tests/test_{file}.py").write_text(
-            "".join(f"def test_{n}(): pass\n" for n in range(TESTS // 100))
-        )
-    run, pytest = (
-        [*COMMAND, "run", "py", "--results", "results", "--"],
-        [sys.executable, "-m", "pytest"],
-    )
+        tests = "".join(f"def test_{n}(): pass\n" for n in range(TESTS // 100))
+        (folder / f"tests/test_{file}.py").write_text(tests)
+    run = [*COMMAND, "run", "py", "--results", "results", "--"]
     print(f"run ROW -- true: {side_by_side({'': ([*run, 'true'], folder)}, 11)[''][0]:.2f} s")
-    # Both run under the row, so that the difference is the plugin alone.
-    cases = {
-        "with": ([*run, *pytest], folder),
-        "without": ([*run, "env", "-u", "PYTEST_PLUGINS", *pytest], folder),
-    }
-    times = side_by_side(cases, 7)
-    on, off = times["with"][0], times["without"][0]
-    print(
-        f"{TESTS} empty tests: {off:.2f} s without the plugin, {on:.2f} s with it: {on / off - 1:+.1%}"
-    )
+    # Both run under the row, so that the difference is the plugin, the witness and reading their reports.
+    pytest = [sys.executable, "-m", "pytest"]
+    unwatched = ["env", "-u", "PYTEST_PLUGINS", "-u", "CIMATRIX_REPORTS"]
+    cases = {"with": ([*run, *pytest], folder), "without": ([*run, *unwatched, *pytest], folder)}
+    for label, conftest in CONFTESTS.items():
+        (folder / "conftest.py").write_text(conftest)
+        times = {name: seconds for name, (seconds, _) in side_by_side(cases, 7).items()}
+        added = times["with"] / times["without"] - 1
+        print(
+            f"{TESTS} empty tests, {label}: {times['without']:.2f} s, and {added:+.1%} with the plugin"
+        )
 
 
 def time_gate(folder, model):
@@ -67,7 +78,7 @@ def time_gate(folder, model):
     for number, row in enumerate(plan["rows"]):
         own = names[number:] + names[:number]  # each row skips and fails other tests
         tests = {"passed": own[2010:], "skipped": own[10:2010], "failed": own[:10]}
-        suite = {
+        suite = model["suites"]["command"] | {
             "problem": "failed",
             "seconds": 1,
             "tests": tests,

@@ -40,8 +40,6 @@ _IN_VARIABLES = (
     "inputs",
     "folder",
     "runner-python",
-    "testing",
-    "variables",
 )
 RESERVED = {*KEYS, *ENTRY_KEYS, *BUILT_IN, *_IN_JSON, *_IN_VARIABLES}
 

@@ -24,6 +24,8 @@ def encode(value: object, *, sparse: bool = False) -> Json:
         return encode_record(value, sparse=sparse)
     if isinstance(value, dict):
         return {key: encode(item, sparse=sparse) for key, item in value.items()}
+    if isinstance(value, list) and value and isinstance(value[0], str):
+        return value
     if isinstance(value, list | tuple):
         return [encode(item, sparse=sparse) for item in value]
     return cast(Json, value)
@@ -58,6 +60,8 @@ def _reader(kind: Any, sparse: bool) -> Reader:
     origin = get_origin(kind)
     if kind == list[str]:
         return _texts
+    if kind == dict[str, str]:
+        return _mapping_of_texts
     if origin is not None:
         return _GENERIC[origin](*(_reader(argument, sparse) for argument in get_args(kind)))
     if hasattr(kind, "_fields"):
@@ -73,6 +77,11 @@ def _texts(data: object) -> object:
     """A result lists thousands of tests, which are too many to check one by one."""
     if not set(map(type, _checked(list, data))) <= {str}:
         raise ValueError("expected a list of texts")
+    return data
+
+
+def _mapping_of_texts(data: object) -> object:
+    _texts(list(_checked(dict, data).values()))
     return data
 
 

@@ -39,6 +39,8 @@ class _Library:
         self.Function = type(
             "Function", (raw.CFuncPtr,), {"_flags_": raw.FUNCFLAG_CDECL, "_restype_": self.Int}
         )
+        self.scratch = raw.byref(self.Int())
+        self.other_mode = raw.byref(self.Int(_RELAXED))
         self.functions: "dict[str, Callable[..., int] | None]" = {}
 
     def call(self, name: str, *arguments: object) -> int:
@@ -75,17 +77,12 @@ class _Library:
 
     def pending_error(self) -> int:
         """Asking a stream would spoil a graph that a fixture is capturing, so that is ruled out first."""
-        mode = self.Int(_RELAXED)
-        self.call("cuThreadExchangeStreamCaptureMode", self.raw.byref(mode))
-        try:
-            if (
-                self.call("cuStreamIsCapturing", None, self.raw.byref(self.Int()))
-                in _CAPTURE_ERRORS
-            ):
-                return 0
-            return self.call("cuStreamQuery", None)
-        finally:
-            self.call("cuThreadExchangeStreamCaptureMode", self.raw.byref(mode))
+        if self.call("cuStreamIsCapturing", None, self.scratch) in _CAPTURE_ERRORS:
+            return 0
+        self.call("cuThreadExchangeStreamCaptureMode", self.other_mode)
+        error = self.call("cuStreamQuery", None)
+        self.call("cuThreadExchangeStreamCaptureMode", self.other_mode)
+        return error
 
     def error_name(self, error: int) -> str:
         name = self.Text()
@@ -100,6 +97,8 @@ class Lookout:
         self.seen: "set[int]" = set()
         self.driver: "_Library | None" = None
         self.size = b""
+        self.sizes = -1  # the open file that tells it
+        self.sized = 0  # the process that opened it
 
     def look(self) -> None:
         """Report each device that has a context now."""
@@ -125,18 +124,25 @@ class Lookout:
 
     def _find_driver(self) -> "_Library | None":
         # Reading the list of loaded files takes as long as a small test. It changes only with the process's size.
-        file = Real.open("/proc/self/statm", 0)
-        size = Real.read(file, 32).partition(b" ")[0]
-        Real.close(file)
-        if size != self.size:
+        size = self._size()
+        if size != self.size or not size:
             self.size = size
             files = mapped_files(b"/libcuda.so")
             self.driver = _Library(files[0]) if files else None
         return self.driver
 
+    def _size(self) -> bytes:
+        try:
+            if self.sized != Real.getpid():
+                self.sized = Real.getpid()
+                self.sizes = Real.open("/proc/self/statm", 0)
+            return Real.read_at(self.sizes, 32, 0).partition(b" ")[0]
+        except OSError:  # a test has closed it
+            return b""
+
     def sticky_error(self) -> str:
         """The name of the error that has ruined the current context, if there is one."""
-        if not (self.seen and self.driver and self.driver.has_current_context()):
+        if not (self.seen and self.driver):
             return ""
         error = self.driver.pending_error()
         return self.driver.error_name(error) if error in _STICKY else ""

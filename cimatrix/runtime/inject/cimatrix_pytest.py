@@ -104,6 +104,7 @@ class Recorder:
         self.settled: list[
             list[str]
         ] = []  # known at collection: test, outcome, reason and its file
+        self.started = 0
         # Of the running test:
         self.ending: list[str] = []  # outcome, reason and its file
         self.subtests: set[str] = set()
@@ -139,14 +140,17 @@ class Recorder:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, None, None]:
         number = self.numbers.get(item)
+        self.started += 1
         if number is not None:
-            self.write(number)
+            self.write({self.started: [number]})
         self.ending = []
         self.subtests = set()
         self.tries = 0
         yield
         if number is not None and self.ending:
-            self.write([*self.ending, self.tries > 1, self.lookout.sticky_error()])
+            self.write(
+                {self.started: [number, *self.ending, self.tries > 1, self.lookout.sticky_error()]}
+            )
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_teardown(self) -> None:

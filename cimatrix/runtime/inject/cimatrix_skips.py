@@ -39,16 +39,16 @@ class ActiveSkip:
         )
 
     def takes(self, test: str, item: pytest.Item | None = None) -> bool:
-        marked = (
-            [mark.name for mark in item.iter_markers() if mark.name in self.markers]
-            if item and self.markers
-            else []
-        )
-        self.marked.update(marked)
+        marked = False
+        if item and self.markers:
+            for mark in item.iter_markers():
+                if mark.name in self.markers:
+                    self.marked.add(mark.name)
+                    marked = True
         if self.tests and self.pattern.match(test):
             self.named.append(test)
             return True
-        return bool(marked)
+        return marked
 
     def matched(self, unseen: list[str]) -> list[str]:
         """The selectors that found a test, and those inside files that were not imported, of which nothing is known."""

@@ -11,6 +11,8 @@ class Real:
     environ = os.environ
     open = os.open
     read = os.read
+    if hasattr(os, "pread"):  # Windows has none, and no /proc either
+        read_at = os.pread
     write = os.write
     close = os.close
     stat = os.stat
@@ -44,13 +46,17 @@ def encoded(record: object) -> bytes:
 
 
 class Report:
-    """A file for the runner. It is written as things happen, so that a crash loses nothing."""
+    """A file for the runner. It is written as things happen, so that a crash loses nothing.
+
+    It holds the items of one marshalled dict, without the two bytes around them. So each write adds keys or replaces
+    them, and one call reads it all.
+    """
 
     def __init__(self, folder: str) -> None:
         self.file = Real.open(f"{folder}/{Real.now()}-{Real.getpid()}", _APPEND)
 
-    def write(self, record: object) -> None:
-        Real.write(self.file, encoded(record))
+    def write(self, items: object) -> None:
+        Real.write(self.file, Real.dumps(items, _FORMAT)[1:-1])  # type: ignore[arg-type]
 
     def close(self) -> None:
         Real.close(self.file)

@@ -14,7 +14,7 @@ else:
     import cimatrix_survey
     from cimatrix_system import Real, Report, state
 
-_MARK = "CIMATRIX_TESTING"  # set while tests run, so that what they start knows that it is not the suite
+_MARK = "CIMATRIX__TESTING"  # set while tests run, so that what they start knows that it is not the suite
 _INNER = "inner"
 _OWN_MODULES = (
     "cimatrix_system",
@@ -39,7 +39,7 @@ class Witness:
 
     def variables(self) -> "dict[str, str]":
         """The row's variables, as they reached this process."""
-        names = self.at_start.get("CIMATRIX_VARIABLES", "").split()
+        names = self.at_start.get("CIMATRIX__VARIABLES", "").split()
         return {name: self.at_start[name] for name in names if name in self.at_start}
 
     def pass_on(self, env: "dict[str, str]") -> None:
@@ -113,6 +113,7 @@ class Session:
     def collected(self, **record: object) -> None:
         """Only now is the interpreter described, since a conftest.py can hide the GPU or bring other packages."""
         if self.report:
+            self.witness.lookout.look()  # it opens a file, which a test that counts them must not see happen
             survey = cimatrix_survey.survey()
             self.write(
                 **record, collected=True, survey=survey, gpus_hidden=self.witness.gpus_hidden()

@@ -79,7 +79,7 @@ class Job(NamedTuple):
             **self.base,
             **own,
             "CIMATRIX_REPORTS": str(self.reports),
-            "CIMATRIX_VARIABLES": " ".join(own),
+            "CIMATRIX__VARIABLES": " ".join(own),
         }
 
     def remarking(self, remarks: Iterable[str]) -> "Job":

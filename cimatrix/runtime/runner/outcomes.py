@@ -16,9 +16,10 @@ def suite_of(reports: Reports, status: int | None, seconds: float, reasons: Reas
     """With no status, the suite has not ended."""
     endings = _worst_endings(reports)
     tests: dict[Outcome, list[str]] = {}
-    for test, outcome, *_ in endings.values():
-        running = outcome is Outcome.CRASHED and status is None
-        tests.setdefault(Outcome.INTERRUPTED if running else outcome, []).append(test)
+    for ending in endings.values():
+        tests.setdefault(ending.outcome, []).append(ending.test)
+    if status is None and Outcome.CRASHED in tests:
+        tests[Outcome.INTERRUPTED] = tests.pop(Outcome.CRASHED)
     skipped = [endings[test] for test in tests.get(Outcome.SKIPPED, [])]
     retried = {one.test for run in reports.runs for one in run.endings if one.retried}
     sticky = [error for run in reports.runs for error in _sticky_errors(run)]
@@ -46,9 +47,10 @@ def _worst_endings(reports: Reports) -> dict[str, Ending]:
             earlier = worst.get(ending.test)
             if earlier is None or _RANK[ending.outcome] > _RANK[earlier.outcome]:
                 worst[ending.test] = ending
+    deselected = Outcome.DESELECTED
     for run in reports.runs:
         for test in run.tests:
-            if test not in worst or worst[test].outcome is Outcome.DESELECTED:
+            if test not in worst or worst[test].outcome is deselected:
                 worst[test] = Ending(test, Outcome.NOT_RUN)
     return worst
 

@@ -55,7 +55,7 @@ def inherited(stored: Stored) -> dict[str, str]:
     """This process's variables, less what an earlier `env` added, so that nothing applies twice or lingers."""
     env = dict(os.environ)
     env.pop("CIMATRIX_REPORTS", None)  # of a run whose tests started this one
-    env.pop("CIMATRIX_TESTING", None)
+    env.pop("CIMATRIX__TESTING", None)
     id = env.get("CIMATRIX_ROW")
     earlier = id and next((row for row in mentioning(stored.plan.rows, id) if row.id == id), None)
     if not earlier:

@@ -1,8 +1,7 @@
 """Reading what the processes of one suite reported."""
 
-import io
 import marshal
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -111,35 +110,27 @@ def read(files: Iterable[Path]) -> Reports:
 
 
 def _statement(file: Path) -> Statement:
-    said: dict[str, object] = {}
-    started: list[int] = []
-    ended: dict[int, list[str]] = {}  # by position in `started`
-    for record in _records(file):
-        if isinstance(record, int):
-            started.append(record)
-        elif isinstance(record, list):
-            ended[len(started) - 1] = record
-        elif isinstance(record, dict):
-            said |= record
-    statement = decode(Statement, said)
-    endings = [_ending(*settled) for settled in statement.settled]
-    for position, number in enumerate(started):
-        endings.append(_ending(statement.tests[number], *ended.get(position, [Outcome.CRASHED])))
+    try:
+        said = marshal.loads(b"{" + file.read_bytes() + b"0")
+    except (EOFError, ValueError, TypeError):  # cut off in the middle of a record, so it is no pass
+        return Statement(Framework.PYTEST)
+    statement = decode(
+        Statement, {key: value for key, value in said.items() if isinstance(key, str)}
+    )
+    endings = [
+        Ending(test, _BY_WORD[outcome], reason, where)
+        for test, outcome, reason, where in statement.settled
+    ]
+    for key, value in said.items():
+        if isinstance(key, int):  # a test that was started: its number, and then how it ended
+            test = statement.tests[value[0]]
+            ended = len(value) > 1
+            endings.append(
+                Ending(test, _BY_WORD[value[1]], *value[2:])
+                if ended
+                else Ending(test, Outcome.CRASHED)
+            )
     return statement._replace(endings=endings)
 
 
-def _ending(test: str, outcome: str, *more: str) -> Ending:
-    return Ending(test, _BY_WORD[outcome], *more)  # type: ignore[arg-type]
-
-
 _BY_WORD = {outcome.value: outcome for outcome in Outcome}
-
-
-def _records(file: Path) -> Iterator[object]:
-    """Up to where its writer has got."""
-    stream = io.BytesIO(file.read_bytes())
-    try:
-        while True:
-            yield marshal.load(stream)
-    except (EOFError, ValueError):
-        return

@@ -28,6 +28,15 @@ SABOTAGE = {
             sys.modules["ctypes"] = sys.modules["odd"] = None
             sys.path.append(42)
     """,
+    "a count of open files": """
+        import os
+        @pytest.fixture
+        def no_leak():
+            before = os.listdir("/proc/self/fd")
+            yield
+            assert os.listdir("/proc/self/fd") == before
+        def test_it(no_leak): cuda.cuCtxCreate(None, 0, 0)
+    """,
     "a fake file system": "def test_it(fs): cuda.cuCtxCreate(None, 0, 0)",
     "a lazy module": """
         import sys, types
