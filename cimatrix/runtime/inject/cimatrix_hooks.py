@@ -76,9 +76,11 @@ class Hooks:
 
         def run(runner: object, test: object) -> object:
             files = sorted(set(_files_of(test)))
-            with self.witness.session("unittest", listing=not files) as session:
+            with self.witness.session("unittest", listing=False) as session:
                 session.collected(files=files)
-                return real(runner, test)
+                result = real(runner, test)
+                session.write(**_outcomes(result))
+                return result
 
         module.TextTestRunner.run = run
 
@@ -154,3 +156,22 @@ def _files_of(test: "Any") -> "Iterator[str]":
             yield from _files_of(inner)
     else:
         yield str(getattr(sys.modules.get(type(test).__module__), "__file__", ""))
+
+
+def _outcomes(result: "Any") -> "dict[str, object]":
+    """A script that calls unittest's runner may well end with status 0, whatever came of its tests."""
+    if not hasattr(result, "testsRun"):
+        return {"some_passed": True}  # a result class of its own, so the exit status decides
+    failed = [test for test, _ in (*result.failures, *result.errors)] + result.unexpectedSuccesses
+    # A subtest's name holds its parameters, which are free text.
+    names = sorted({str(getattr(test, "test_case", test).id()) for test in failed})
+    skipped = [
+        test
+        for test, _ in result.skipped
+        if hasattr(test, "_testMethodName") and not hasattr(test, "test_case")
+    ]
+    counted = [] if sys.version_info[:3] == (3, 12, 1) else skipped  # there they are not "run"
+    return {
+        "settled": [[name, "failed", "", ""] for name in names],
+        "some_passed": result.testsRun > len(counted),
+    }

@@ -92,11 +92,13 @@ def _problem(
         run for run in reports.runs if not (run.ended or (run.plugin and run.collected))
     ]:
         return f"{cut_short[0].framework} ended before its tests did"
-    reported = any(run.plugin for run in reports.runs)
-    if (
-        reported
-        and status in (0, _NO_TESTS)
-        and not tests.keys() & {Outcome.PASSED, Outcome.XPASSED}
-    ):
-        return "pytest ran, and no test passed"
-    return f"the command ended with status {status}" if status else ""
+    reported = [run for run in reports.runs if run.plugin or run.framework is Framework.UNITTEST]
+    passed = tests.keys() & {Outcome.PASSED, Outcome.XPASSED}
+    some_passed = passed or any(run.some_passed for run in reported)
+    if reported and status in (0, _NO_TESTS) and not some_passed:
+        return f"{reported[0].framework} ran, and no test passed"
+    if status:
+        return f"the command ended with status {status}"
+    if not all(run.collected for run in reports.runs):
+        return "a pytest stopped before it had collected its tests"
+    return ""

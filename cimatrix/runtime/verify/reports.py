@@ -65,6 +65,7 @@ class Statement(NamedTuple):
     files: list[str] = []
     patterns: list[str] = []  # of the names of test files
     endings: list[Ending] = []
+    some_passed: bool = False  # unittest names only the tests that failed
     # Of any process:
     in_test: bool = False  # a test started it
     survey: Survey | None = None

@@ -1,0 +1,44 @@
+"""What a suite's tests did counts, whatever its command's exit status says."""
+
+import pytest
+
+CASE = """
+import unittest
+class Case(unittest.TestCase):
+    def test_it(self): {}
+"""
+SCRIPT = "unittest.TextTestRunner().run(unittest.defaultTestLoader.loadTestsFromTestCase(Case))"
+A_SKIPPED_SUBTEST = """
+        for n in range(2):
+            with self.subTest(n=n): n and self.skipTest("odd")
+"""
+
+
+def run(repo, script, code):
+    repo.render("", "{gpu: none, ctk: none}")
+    return repo.run("run", "cpu", "--results", "results", "--", "bash", "-c", script, code=code).err
+
+
+@pytest.mark.parametrize(
+    ("body", "why"),
+    [
+        ("pass", ""),
+        (A_SKIPPED_SUBTEST, ""),
+        ("self.fail()", "1 test failed"),
+        ("self.skipTest('no GPU')", "unittest ran, and no test passed"),
+    ],
+)
+def test_a_script_that_ignores_what_unittest_says(repo, body, why):
+    repo.write("check.py", CASE.format(body) + SCRIPT)
+    assert why in run(repo, "python check.py", 1 if why else 0)
+
+
+def test_unittest_that_finds_nothing(repo):
+    repo.write("tests/test_x.py", CASE.format("self.fail()"))
+    assert "unittest ran, and no test passed" in run(repo, "python -m unittest", 1)
+
+
+def test_a_later_pass_does_not_hide_a_broken_conftest(repo):
+    repo.write("a/conftest.py", "import not_there")
+    repo.write("b/test_x.py", "def test_it(): pass")
+    assert "stopped before it had collected" in run(repo, "pytest a || true; pytest b", 1)
