@@ -5,6 +5,7 @@ A result holds little free text. Skip reasons are cut to what the source says. T
 
 import binascii
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 
@@ -12,9 +13,11 @@ from ..report.output import without_logins
 from .results import Result, StickyError, Suite
 
 _SECRET_NAME = re.compile(
-    r"TOKEN|SECRET|PASSW|PASS$|PASSPHRASE|CREDENTIAL|(?<!CACHE_)KEY($|_)|AUTH(?!OR_)|COOKIE|(^|_)PAT$",
+    r"TOKEN(?!IZ)|SECRET|PASSW|PASS$|PASSPHRASE|_PWD?$|CREDENTIAL|(?<!CACHE_)KEY($|_)|AUTH(?!OR_)|COOKIE"
+    r"|WEBHOOK|CONNECTION_?STRING|SIGNATURE|(^|_)(PAT|DSN|SAS|SIG|JWT)$",
     re.IGNORECASE,
 )
+_SETTING = re.compile(r"\b(\w+)=([^&;\s]+)")  # in a URL's query or a connection string
 _SHORTEST_SECRET = 6
 _PIECE = 8  # this many letters and digits of a secret in a row give it away
 _ESCAPE = re.compile(r"%(?:25)*[0-9A-Fa-f]{2}|\\+(?:x[0-9a-f]{2}|u[0-9a-f]{4}|[nrt])|&#?\w+;")
@@ -37,10 +40,27 @@ def _secrets(env: Mapping[str, str], named: Collection[str]) -> Iterator[str]:
             yield value
             yield from value.splitlines()
         yield from re.findall(r"://(?:[^/\s:@]*:)?([^/\s]*)@", value)
+        yield from (inner for key, inner in _SETTING.findall(value) if _SECRET_NAME.search(key))
+
+
+def _public_names(suite: Suite, hider: "_Hider") -> dict[str, str]:
+    """For the tests whose names must change. Those that would look alike are numbered, so the gate tells them apart."""
+    hidden = {test: hider.test(test) for tests in suite.tests.values() for test in tests}
+    taken: Counter[str] = Counter()
+    names = {}
+    for test in sorted(test for test, name in hidden.items() if name != test):
+        name = hidden[test]
+        taken[name] += 1
+        names[test] = name if taken[name] == 1 else f"{name}#{taken[name]}"
+    return names
 
 
 def _cleaned(suite: Suite, hider: "_Hider") -> Suite:
-    hide = hider.test
+    names = _public_names(suite, hider)
+
+    def hide(test: str) -> str:
+        return names.get(test, test)
+
     return suite._replace(
         problem=hider.text(suite.problem),
         tests={outcome: list(map(hide, tests)) for outcome, tests in suite.tests.items()},
@@ -78,7 +98,9 @@ class _Hider:
         function, bracket, parameters = name.partition("[")
         if bracket and self.gives_away(parameters):
             name = f"{function}[{_HIDDEN}]"
-        return self._as_they_stand(name)
+        # A file's name is in the repository for all to see, so a gap in it would give the secret away.
+        file, colons, within = name.partition("::")
+        return file + colons + self._as_they_stand(within)
 
     def text(self, text: str) -> str:
         """It may name tests."""

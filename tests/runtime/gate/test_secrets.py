@@ -70,3 +70,39 @@ def test_a_reason_keeps_only_what_the_source_says(repo):
         "test_x.py::test_shared": "needs two GPUs",
         "test_x.py::test_import": "could not import 'not_there' ...",
     }
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("DB_PWD", "madeupword"),
+        ("CHAT_WEBHOOK_URL", "https://chat.invalid/madeupword"),
+        ("STORAGE", "AccountName=a;AccountKey=madeupword"),
+        ("DATA_URL", "https://data.invalid/a?token=madeupword&b=1"),
+    ],
+)
+def test_where_secrets_are_found(repo, name, value):
+    repo.write(
+        "test_x.py",
+        f"import os, pytest\n@pytest.mark.parametrize('v', [os.environ['{name}']])\ndef test_it(v): pass",
+    )
+    repo.render("", "{gpu: none, ctk: none}")
+    repo.run("run", "cpu", "--results", "results", "--", "pytest", env={name: value})
+    assert repo.result()["suites"]["command"]["tests"] == {"passed": ["test_x.py::test_it[***]"]}
+
+
+def test_hidden_names_stay_apart_for_the_gate(repo):
+    repo.write(
+        "test_postgres.py",
+        """
+        import pytest
+        @pytest.mark.parametrize("v", ["postgres-a", pytest.param("postgres-b", marks=pytest.mark.skip)])
+        def test_it(v): pass
+        """,
+    )
+    repo.render("gate: {never-run: fail}", "{gpu: none, ctk: none}")
+    repo.run("run", "cpu", "--results", "results", "--", "pytest", env={"DB_PASSWORD": "postgres"})
+    repo.call("gate", "results", code=1)
+    assert repo.result()["suites"]["command"]["tests"]["skipped"] == [
+        "test_postgres.py::test_it[***]#2"
+    ]
