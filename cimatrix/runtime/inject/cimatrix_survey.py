@@ -9,6 +9,7 @@ else:
     from cimatrix_system import Real, encoded, read_file
 
 _FREE_THREADED = "t" in getattr(sys, "abiflags", "") or "free-threading" in sys.version
+_INSTALLED = {"site-packages", "dist-packages"}
 _IDENTITY = {
     "version": "{}.{}.{}".format(*sys.version_info) + ("t" if _FREE_THREADED else ""),
     "executable": sys.executable or "",
@@ -61,7 +62,7 @@ def modules_under(root: str) -> "dict[str, str]":
             type(name) is str
             and type(file) is str
             and file.startswith(root)
-            and "-packages" not in file[len(root) :]
+            and _INSTALLED.isdisjoint(file[len(root) :].replace("\\", "/").split("/"))
         ):
             found[name] = file
     return found

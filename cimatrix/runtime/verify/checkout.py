@@ -1,7 +1,8 @@
 """Whether the tests saw the installed package, or a copy in the checkout that hides it and differs from it."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..host.toolkit import read_text
@@ -12,25 +13,21 @@ from .evidence import Evidence, Observed
 from .reports import Statement
 
 _COMPILED = (".so", ".pyd")
+_SHARED_LIBRARY = re.compile(r"lib(?!.*\.(?:abi3|cpython-|pypy)).*\.so")  # and no extension module
+_CODE = re.compile(r"\.(?:py|pyc|pyd|pth|so),")  # in a RECORD
 # Wheels leave these out or write them anew, and unrelated wheels ship folders of these names.
-_NOT_THE_PRODUCT = {
-    "test",
-    "tests",
-    "conftest",
-    "_version",
-    "benchmarks",
-    "docs",
-    "examples",
-    "scripts",
-    "setup",
-}
+_NEVER_SHIPPED = {"test", "tests", "conftest", "_version"}
+# Within a package, these count only if they were imported.
+_NOT_THE_PRODUCT = _NEVER_SHIPPED | {"benchmarks", "docs", "examples", "scripts", "setup"}
 
 
 def that_package(evidence: Evidence, suite: Observed) -> Iterator[Diagnostic]:
     # A linter or a documentation tool may well read the checkout, where other suites run the tests.
     others = [one for one in suite.reports.others if one.in_test or not evidence.tests_ran]
     pairs = {
-        pair for process in (*suite.reports.testers, *others) for pair in _hidden_copies(process)
+        pair
+        for process in (*suite.reports.testers, *others)
+        for pair in _hidden_copies(process, evidence.root)
     }
     imported = {
         Path(file)
@@ -45,13 +42,13 @@ def that_package(evidence: Evidence, suite: Observed) -> Iterator[Diagnostic]:
             yield difference(f"package {name}", "the installed copy", found, way_out)
 
 
-def _hidden_copies(process: Statement) -> Iterator[tuple[str, Path, Path]]:
+def _hidden_copies(process: Statement, root: Path) -> Iterator[tuple[str, Path, Path]]:
     """Each outermost package or module that came from the checkout, with its place there and its installed copy."""
     assert process.survey
     sites = {
         Path(folder): entries
         for folder, entries in process.survey.installed.items()
-        if folder.endswith("-packages")
+        if folder.endswith(("site-packages", "dist-packages"))
     }
     for name, file in process.modules.items():
         parts = name.split(".")
@@ -64,8 +61,14 @@ def _hidden_copies(process: Statement) -> Iterator[tuple[str, Path, Path]]:
         ours = Path(file).parent if Path(file).stem == "__init__" else Path(file)
         if ours.name.partition(".")[0] != parts[-1]:  # another name for a module
             continue
+        if ours.is_relative_to(root) and not _is_product(
+            ours.relative_to(root).parts[:-1], _NEVER_SHIPPED
+        ):
+            continue  # a helper of the tests, whose name some wheel may have too
         for site, entries in sites.items():
             installed = _installed_as(site.joinpath(*parts))
+            if not installed and _ships_no_code(site, entries, name):
+                installed = site / ours.name
             if installed and not _is_editable(site, entries, "/".join(parts)):
                 yield name, ours, installed
                 break
@@ -76,6 +79,13 @@ def _installed_as(stem: Path) -> Path | None:
         return stem if any(_modules(stem, set())) else None
     candidates = stem.parent.glob(f"{stem.name}.*")
     return next((file for file in candidates if file.suffix in (".py", *_COMPILED)), None)
+
+
+def _ships_no_code(site: Path, metadata: list[str], package: str) -> bool:
+    """Whether a distribution of this package's name was installed from a wheel that holds only metadata."""
+    own = [one for one in metadata if one.lower().startswith(f"{package.lower()}-")]
+    records = (read_text(str(site / entry / "RECORD")) for entry in own)
+    return any(record and not _CODE.search(record) for record in records)
 
 
 def _is_editable(site: Path, metadata: list[str], package: str) -> bool:
@@ -89,14 +99,16 @@ def _is_editable(site: Path, metadata: list[str], package: str) -> bool:
     return False
 
 
-def _is_product(parts: list[str] | tuple[str, ...]) -> bool:
+def _is_product(parts: Sequence[str], others: set[str] = _NOT_THE_PRODUCT) -> bool:
     return not any(
-        part in _NOT_THE_PRODUCT or part.startswith("test_") or part.endswith("_test")
-        for part in parts
+        part in others or part.startswith("test_") or part.endswith("_test") for part in parts
     )
 
 
 def _faults(ours: Path, installed: Path, imported: set[Path]) -> Iterator[str]:
+    if not installed.exists():
+        yield f"{installed.name} is missing"
+        return
     if not (ours.is_dir() and installed.is_dir()):
         if ours.is_dir() or installed.is_dir() or not _same(ours, installed):
             yield f"{installed.name} differs"
@@ -110,7 +122,7 @@ def _faults(ours: Path, installed: Path, imported: set[Path]) -> Iterator[str]:
         module = file.relative_to(installed)
         if (
             file.suffix in _COMPILED
-            and not file.name.startswith("lib")
+            and not _SHARED_LIBRARY.fullmatch(file.name)
             and not (ours / module).exists()
         ):
             yield f"{module.as_posix()} is compiled, and not in the checkout"
@@ -124,7 +136,8 @@ def _modules(package: Path, imported: set[Path]) -> Iterator[Path]:
             Path(folder, name) for name in names if name.endswith((".py", *_COMPILED))
         ):
             module = file.relative_to(package)
-            if (regular or file in imported) and _is_product(module.with_suffix("").parts):
+            others = _NEVER_SHIPPED if file in imported else _NOT_THE_PRODUCT
+            if (regular or file in imported) and _is_product(module.with_suffix("").parts, others):
                 yield module
 
 
