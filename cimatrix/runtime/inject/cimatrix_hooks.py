@@ -113,27 +113,30 @@ class Hooks:
         if not self.witness.in_test:
             sys.addaudithook(on_event)
 
-    def ctypes(self, _: object) -> None:
-        def on_event(event: str, arguments: "tuple[object, ...]") -> None:
-            if event == "ctypes.dlopen" and "libcuda.so" in str(arguments[0]):
-                self.poll(None)
+    def ctypes(self, module: "Any") -> None:
+        real = module._dlopen
 
-        if self.witness.in_test and not self.witness.lookout.done:
-            sys.addaudithook(on_event)
+        def _dlopen(name: object, *more: object) -> object:
+            if "libcuda.so" in str(name):
+                self.poll(None)
+            return real(name, *more)
+
+        if not (self.witness.sessions or self.witness.lookout.done):
+            module._dlopen = _dlopen
 
     def poll(self, _: object) -> None:
-        """A server that a test starts is often killed, with no time to report.
+        """A server that a test or a suite starts is often killed, with no time to report.
 
         Only a process with a GPU library gets this thread. It has threads of that library's anyway.
         """
         lookout = self.witness.lookout
 
         def until_seen() -> None:
-            while not (lookout.done or lookout.seen):
-                Real.sleep(_POLL)
+            while not (lookout.done or lookout.seen or self.witness.sessions):
                 lookout.look()
+                Real.sleep(_POLL)
 
-        if self.witness.in_test and not (self.polling or self.witness.sessions or lookout.done):
+        if not (self.polling or self.witness.sessions or lookout.done):
             self.polling = True
             _thread.start_new_thread(until_seen, ())
 

@@ -27,7 +27,6 @@ _OF_THE_TOOLKIT = re.compile(
 _CARRY_THE_MINOR = ("cudart", "nvrtc", "nvrtc-builtins", "nvJitLink", "nvfatbin")
 _COMPILERS = ("nvrtc", "nvJitLink")
 _PINNED_AS = re.compile("cublas|cufft|curand|cusolver|cusparse|npp|nvjpeg")
-_DEEPEST = 6  # folders between a search path and a library
 
 
 class Origin(Word):
@@ -58,12 +57,10 @@ def loaded(reports: Reports) -> dict[str, Library]:
 
 def _origin(file: Path, search_path: list[str]) -> Origin:
     # Installers may link files in from a cache, so it is the path below site-packages that is compared.
-    for depth in range(2, _DEEPEST + 1):
+    for depth in range(2, len(file.parts)):
         package, *rest = file.parts[-depth:]
         for folder in search_path:
-            if package == file.anchor or os.path.realpath(Path(folder, package, *rest)) != str(
-                file
-            ):
+            if os.path.realpath(Path(folder, package, *rest)) != str(file):
                 continue
             if package == "nvidia":
                 return Origin.WHEEL

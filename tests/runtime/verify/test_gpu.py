@@ -35,6 +35,11 @@ def test_it():
     worker = multiprocessing.get_context("spawn").Process(target=work, args=[theirs])
     worker.start(), ours.recv(), worker.kill(), worker.join()
 """
+BESIDE_A_SERVER = f"""
+python -c "{USE_GPU}; import time; time.sleep(100)" & server=$!
+for _ in $(seq 400); do ls "$CIMATRIX_REPORTS" | grep -q -- "-$server$" && break; sleep 0.05; done
+pytest; kill -9 $server
+"""
 IN_A_SERVER = f"""
 import os, subprocess, sys, time
 def test_it():
@@ -78,6 +83,7 @@ def run(repo, host, source, command="pytest", code=0, text="", **machine):
         (in_a_child(f"{USE_GPU}; import os; os._exit(0)"), "pytest"),
         (IN_A_WORKER, "pytest"),
         (IN_A_SERVER, "pytest"),
+        ("def test_it(): pass", BESIDE_A_SERVER),
         ("def test_it(): pass", f'pytest && python -c "{USE_GPU}"'),
     ],
 )

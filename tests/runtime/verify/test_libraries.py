@@ -9,6 +9,7 @@ from support.hosts import WHEELS, headers, installed
     [
         ("wheels", "site-packages/nvidia/cublas/lib/libcublasLt.so.12", "wheel"),
         ("wheels", "site-packages/torch/lib/libcudart.so.11.0", "bundled"),
+        ("wheels", "site-packages/dep/a/b/backends/nvidia/lib/cupti/libcupti.so.12", "bundled"),
         ("wheels", "elsewhere/libcudart-d0da41ae.so.11.0", "bundled"),
         ("wheels", "toolkit/lib64/libcublas.so.12.9.1.4", None),
         ("unpinned", "cuda-11.8/nvvm/lib64/libnvvm.so.4.0.0", None),
