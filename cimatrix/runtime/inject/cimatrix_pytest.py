@@ -105,6 +105,7 @@ class Recorder:
             list[str]
         ] = []  # known at collection: test, outcome, reason and its file
         self.started = 0
+        self.retried_crashes: list[str] = []
         # Of the running test:
         self.ending: list[str] = []  # outcome, reason and its file
         self.subtests: set[str] = set()
@@ -159,10 +160,12 @@ class Recorder:
         self.lookout.look()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        outcome = report.outcome
+        outcome: str = report.outcome
         if outcome == "passed" and report.when != "call":
             return
-        if outcome == "failed":
+        if outcome == "rerun" and str(report.when) == "???":  # xdist's word for a worker that died
+            self._retry_crash(report.nodeid)
+        elif outcome == "failed":
             self.ending = ["failed", "", ""]
         elif hasattr(report, "context"):
             self.subtests.add(outcome)
@@ -172,6 +175,11 @@ class Recorder:
                 if self.subtests == {"skipped"}
                 else _ending(report)
             )
+
+    def _retry_crash(self, nodeid: str) -> None:
+        file, colons, rest = nodeid.partition("::")
+        self.retried_crashes.append(self.skipper.path(self.skipper.rootdir / file) + colons + rest)
+        self.session.write(retried_crashes=self.retried_crashes)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:

@@ -92,7 +92,7 @@ class Session:
         worker = self.outer not in (None, _INNER) and outer_run != run
         if (first or worker) and not witness.sessions:
             self.report = Report(witness.folder)
-            self.write(**record, **self._origin(int(process)))
+            self.write(**record, **self._origin(int(process)), worker=worker and not first)
         Real.environ[_MARK] = f"{process}:{run}" if first and self.report else _INNER
         witness.sessions += 1
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 _SETTLING = 0.3  # seconds for what is on its way out, or has only just been started
 _GRACE = 2  # seconds between asking a process to stop and making it
 _STEP = 0.01
+_FORKED = 0x40  # PF_FORKNOEXEC
 _RUNS_TESTS = re.compile(rb"(?:^|\0|/)(pytest|py\.test|unittest)\0")
 
 
@@ -20,6 +21,7 @@ class Running(NamedTuple):
     parent: int
     session: int
     name: str
+    forked: bool  # so its command line is still its parent's
 
 
 class Leftovers:
@@ -76,7 +78,7 @@ class Leftovers:
 
 def still_testing(left: Iterable[Running]) -> str:
     """The name of a test runner among these, if there is one."""
-    found = (_RUNS_TESTS.search(_read(one.id, "cmdline")) for one in left)
+    found = (_RUNS_TESTS.search(_read(one.id, "cmdline")) for one in left if not one.forked)
     return next((one[1].decode() for one in found if one), "")
 
 
@@ -86,7 +88,12 @@ def _running(id: int) -> Running | None:
     if not fields or fields[0] == b"Z":
         return None
     return Running(
-        id, int(fields[19]), int(fields[1]), int(fields[3]), name.decode(errors="replace")
+        id,
+        born=int(fields[19]),
+        parent=int(fields[1]),
+        session=int(fields[3]),
+        name=name.decode(errors="replace"),
+        forked=bool(int(fields[6]) & _FORKED),
     )
 
 

@@ -22,6 +22,7 @@ def suite_of(reports: Reports, status: int | None, seconds: float, reasons: Reas
         tests[Outcome.INTERRUPTED] = tests.pop(Outcome.CRASHED)
     skipped = [endings[test] for test in tests.get(Outcome.SKIPPED, [])]
     retried = {one.test for run in reports.runs for one in run.endings if one.retried}
+    retried |= _retried_crashes(reports) & endings.keys()
     sticky = [error for run in reports.runs for error in _sticky_errors(run)]
     return Suite(
         problem=_problem(reports, status, tests, sticky),
@@ -42,8 +43,17 @@ def suite_of(reports: Reports, status: int | None, seconds: float, reasons: Reas
 def _worst_endings(reports: Reports) -> dict[str, Ending]:
     """A failure stands, whatever passed later. A test that one process left out may have run in another."""
     worst: dict[str, Ending] = {}
+    ended = {
+        one.test
+        for run in reports.runs
+        for one in run.endings
+        if one.outcome is not Outcome.CRASHED
+    }
+    recovered = _retried_crashes(reports) & ended
     for run in reports.runs:
         for ending in run.endings:
+            if ending.outcome is Outcome.CRASHED and ending.test in recovered:
+                continue
             earlier = worst.get(ending.test)
             if earlier is None or _RANK[ending.outcome] > _RANK[earlier.outcome]:
                 worst[ending.test] = ending
@@ -53,6 +63,10 @@ def _worst_endings(reports: Reports) -> dict[str, Ending]:
             if test not in worst or worst[test].outcome is deselected:
                 worst[test] = Ending(test, Outcome.NOT_RUN)
     return worst
+
+
+def _retried_crashes(reports: Reports) -> set[str]:
+    return {test for run in reports.runs for test in run.retried_crashes}
 
 
 def _from_root(file: str, root: Path) -> str:

@@ -56,6 +56,8 @@ class Statement(NamedTuple):
     pid: int = 0
     ancestors: list[int] = []
     managed: bool = False  # by tox or nox
+    worker: bool = False  # of xdist
+    retried_crashes: list[str] = []  # tests that a plugin tried again after their worker died
     variables: dict[str, str] = {}
     collected: bool = False
     ended: bool = False

@@ -60,7 +60,7 @@ def only_other_pythons(evidence: Evidence) -> Iterator[Diagnostic]:
 
 
 def those_rules(_: Evidence, suite: Observed) -> Iterator[Diagnostic]:
-    for tester in suite.reports.testers:
+    for tester in (run for run in suite.reports.runs if run.collected):
         if "CIMATRIX_ROW" not in tester.variables:
             way_out = "start the tests with the variables that the suite's command gets"
             yield difference("the row's variables", "them in the tests", "none", way_out)
@@ -68,6 +68,10 @@ def those_rules(_: Evidence, suite: Observed) -> Iterator[Diagnostic]:
         if tester.framework is Framework.PYTEST and not tester.plugin:
             way_out = 'add to PYTEST_PLUGINS, as in PYTEST_PLUGINS="$PYTEST_PLUGINS,mine", and do not turn it off'
             yield difference("pytest", "it to run with cimatrix's plugin", "it without", way_out)
+        if (
+            tester.worker
+        ):  # it starts with what a conftest.py has made of its controller's variables
+            continue
         for name, value, origin in suite.variables:
             if not _holds(tester.variables.get(name, ""), value):
                 found = "another value" if name in tester.variables else "it unset"

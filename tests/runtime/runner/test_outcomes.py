@@ -42,3 +42,27 @@ def test_a_later_pass_does_not_hide_a_broken_conftest(repo):
     repo.write("a/conftest.py", "import not_there")
     repo.write("b/test_x.py", "def test_it(): pass")
     assert "stopped before it had collected" in run(repo, "pytest a || true; pytest b", 1)
+
+
+@pytest.mark.parametrize(("crashes", "code"), [(1, 0), (9, 1)])
+def test_a_crash_that_a_plugin_retries(repo, crashes, code):
+    repo.write(
+        "test_x.py",
+        f"""
+        import os
+        def test_it():
+            with open("tries", "a") as file: file.write("x")
+            if os.path.getsize("tries") <= {crashes}: os._exit(1)
+        """,
+    )
+    run(repo, "pytest -n 1 --reruns 2", code)
+    assert repo.result()["suites"]["command"]["retried"] == ([] if code else ["test_x.py::test_it"])
+
+
+def test_a_forked_child_that_is_left_is_not_a_running_pytest(repo):
+    repo.write(
+        "test_x.py",
+        "import os, time\ndef test_it():\n    if not os.fork(): time.sleep(100); os._exit(0)",
+    )
+    run(repo, "pytest > log 2>&1", 0)
+    assert "left running" in repo.result()["remarks"][0]

@@ -36,6 +36,11 @@ def run(repo, code, **suites):
         ),
         ("env -u MODE pytest", "MODE: wanted the value of the row in the tests, found it unset"),
         ("CFLAGS=-DHX pytest", "CFLAGS: wanted"),
+        ("uv pip install pytest-xdist; MODE=slow pytest -n 1", "MODE: wanted"),
+        (
+            'uv pip install pytest-xdist; echo \'import os; os.environ["MODE"] = "own"\' > conftest.py; pytest -n 1',
+            "",
+        ),
         (f"CIMATRIX_SKIPS= pytest {ONE}", "CIMATRIX_SKIPS: wanted"),
         (f'env -i "$(which pytest)" {ONE}', "the row's variables: wanted them in the tests"),
         (f"PYTEST_PLUGINS= pytest {ONE}", "with cimatrix's plugin"),
