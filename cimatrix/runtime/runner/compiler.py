@@ -1,6 +1,6 @@
 """Holding every nvcc of a row to the row's toolkit, wherever it is found and whoever calls it.
 
-nvcc takes more options from a variable. These include a header that stops an nvcc of another version.
+nvcc takes more options from two variables. These include a header that stops an nvcc of another version.
 """
 
 import contextlib
@@ -16,7 +16,7 @@ from ..plan.store import digest
 from ..report.errors import BadInput, Diagnostic, Place
 from ..verify.difference import difference
 
-FLAGS = "NVCC_APPEND_FLAGS"
+FLAGS = ("NVCC_APPEND_FLAGS", "NVCC_PREPEND_FLAGS")  # both, since a command may well replace one
 
 
 class CompilerGuard:
@@ -30,7 +30,7 @@ class CompilerGuard:
     def variables(self, current: Mapping[str, str]) -> dict[str, str]:
         if self.header is None:
             return {}
-        return {FLAGS: f'{current.get(FLAGS, "")} -include "{self.header}"'.strip()}
+        return {name: f'{current.get(name, "")} -include "{self.header}"'.strip() for name in FLAGS}
 
     def differences(self) -> Iterator[Diagnostic]:
         if self.tripped.is_set():

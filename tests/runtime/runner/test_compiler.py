@@ -7,7 +7,7 @@ from support import tool
 
 NVCC = """#!/bin/bash
 [ "$1" = --version ] && exit
-eval "flags=($NVCC_APPEND_FLAGS)"
+eval "flags=($NVCC_PREPEND_FLAGS $NVCC_APPEND_FLAGS)"
 exec {cc} -fsyntax-only -xc -D__CUDACC_VER_MAJOR__={} -D__CUDACC_VER_MINOR__={} "${{flags[@]}}" "$@"
 """
 
@@ -54,3 +54,7 @@ def test_asking_for_the_version_is_no_compile_and_the_options_stay_the_same(offl
         run(offline, "wheels", "13.0", "./nvcc --version", 'echo "$NVCC_APPEND_FLAGS" >> flags')
     first, second = offline.read("flags").splitlines()
     assert first == second
+
+
+def test_a_command_that_sets_its_own_flags_is_still_held(offline):
+    run(offline, "wheels", "13.0", "NVCC_APPEND_FLAGS=-DOWN=2 ./nvcc k.cu", code=3)
