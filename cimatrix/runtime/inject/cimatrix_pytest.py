@@ -92,7 +92,10 @@ def _hands_out_tests(config: pytest.Config) -> bool:
 
 
 class Recorder:
-    """A test's number is written when it starts, and its outcome when it ends."""
+    """A test's number is written when it starts, and its outcome when it ends.
+
+    A pass waits for the next test's start, since a write takes long in a sandbox.
+    """
 
     def __init__(self, skipper: cimatrix_skips.Skipper, session: Session, report: Report) -> None:
         self.skipper = skipper
@@ -105,6 +108,7 @@ class Recorder:
             list[str]
         ] = []  # known at collection: test, outcome, reason and its file
         self.started = 0
+        self.unwritten: dict[int, list[object]] = {}
         self.retried_crashes: list[str] = []
         # Of the running test:
         self.ending: list[str] = []  # outcome, reason and its file
@@ -139,19 +143,32 @@ class Recorder:
         )
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, None, None]:
+    def pytest_runtest_protocol(
+        self, item: pytest.Item, nextitem: object
+    ) -> Generator[None, None, None]:
         number = self.numbers.get(item)
         self.started += 1
         if number is not None:
-            self.write({self.started: [number]})
+            self.unwritten[self.started] = [number]
+        self._flush()
         self.ending = []
         self.subtests = set()
         self.tries = 0
         yield
         if number is not None and self.ending:
-            self.write(
-                {self.started: [number, *self.ending, self.tries > 1, self.lookout.sticky_error()]}
-            )
+            retried = self.tries > 1
+            self.unwritten[self.started] = [
+                number,
+                *self.ending,
+                retried,
+                self.lookout.sticky_error(),
+            ]
+            if nextitem is None or self.ending[0] != "passed":
+                self._flush()
+
+    def _flush(self) -> None:
+        self.write(self.unwritten)
+        self.unwritten = {}
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_teardown(self) -> None:
@@ -183,6 +200,7 @@ class Recorder:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
+        self._flush()
         self.session.tested()
 
 
