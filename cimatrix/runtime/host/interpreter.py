@@ -120,3 +120,7 @@ class Inspection:
 
 def inspect(python: str | None, env: Mapping[str, str]) -> Interpreter:
     return Inspection(python, env).answer()
+
+
+def is_site_folder(folder: str) -> bool:
+    return folder.endswith(("site-packages", "dist-packages"))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ..host.interpreter import is_site_folder
 from ..host.toolkit import read_text
 from ..plan.store import normalised
 from ..report.errors import Diagnostic, some
@@ -48,7 +49,7 @@ def _hidden_copies(process: Statement, root: Path) -> Iterator[tuple[str, Path, 
     sites = {
         Path(folder): entries
         for folder, entries in process.survey.installed.items()
-        if folder.endswith(("site-packages", "dist-packages"))
+        if is_site_folder(folder)
     }
     for name, file in process.modules.items():
         parts = name.split(".")

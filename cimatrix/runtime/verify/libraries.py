@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ..host.interpreter import interpreter_of
+from ..host.interpreter import interpreter_of, is_site_folder
 from ..host.toolkit import version_under
 from ..plan.conditions import satisfies
 from ..plan.fields import ToolkitKind, Word
@@ -64,7 +64,7 @@ def _origin(file: Path, search_path: list[str]) -> Origin:
                 continue
             if package == "nvidia":
                 return Origin.WHEEL
-            if folder.endswith("-packages") or Path(folder, package, "__init__.py").is_file():
+            if is_site_folder(folder) or Path(folder, package, "__init__.py").is_file():
                 return Origin.BUNDLED
     return Origin.OTHER_WHEEL if "-packages/" in str(file) else Origin.SYSTEM
 

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from ..host.interpreter import Survey, interpreter_of
+from ..host.interpreter import Survey, interpreter_of, is_site_folder
 from ..report.errors import Diagnostic
 from .difference import difference
 from .evidence import Evidence, Observed
@@ -38,7 +38,7 @@ def _is_the_rows(evidence: Evidence, survey: Survey) -> bool:
     if "archive-v" not in survey.prefix and survey.made >= evidence.started:
         return True  # the row made it, and it is not a tool's that uv keeps in its cache
     # `uv run --with` lays an environment over the row's.
-    sites = {os.path.realpath(folder) for folder in own.installed if folder.endswith("-packages")}
+    sites = {os.path.realpath(folder) for folder in own.installed if is_site_folder(folder)}
     return any(
         folder.startswith(home) and folder in sites
         for folder in map(os.path.realpath, survey.installed)
