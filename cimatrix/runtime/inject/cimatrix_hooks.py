@@ -7,11 +7,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from types import ModuleType
-    from typing import Any, Callable, Iterator
+    from typing import Any, Callable
 
+    from . import cimatrix_unittest
     from .cimatrix_system import Real
     from .cimatrix_witness import Witness
 else:
+    import cimatrix_unittest
     from cimatrix_system import Real
 
 __unittest = True  # unittest leaves this module's frames out of its tracebacks
@@ -72,17 +74,7 @@ class Hooks:
         module.wrap_session = wrap_session
 
     def unittest_runner(self, module: "Any") -> None:
-        real = module.TextTestRunner.run
-
-        def run(runner: object, test: object) -> object:
-            files = sorted(set(_files_of(test)))
-            with self.witness.session("unittest", listing=False) as session:
-                session.collected(files=files)
-                result = real(runner, test)
-                session.write(**_outcomes(result))
-                return result
-
-        module.TextTestRunner.run = run
+        cimatrix_unittest.watch(module.TextTestRunner, self.witness)
 
     def unittest_case(self, module: "Any") -> None:
         """tearDown may end the context that the test used."""
@@ -151,30 +143,3 @@ def _after_loading(loader: "Any", hook: "Callable[[Any], None]") -> None:
             return
 
     loader.exec_module = exec_module
-
-
-def _files_of(test: "Any") -> "Iterator[str]":
-    if hasattr(test, "_tests"):
-        for inner in test._tests:
-            yield from _files_of(inner)
-    else:
-        yield str(getattr(sys.modules.get(type(test).__module__), "__file__", ""))
-
-
-def _outcomes(result: "Any") -> "dict[str, object]":
-    """A script that calls unittest's runner may well end with status 0, whatever came of its tests."""
-    if not hasattr(result, "testsRun"):
-        return {"some_passed": True}  # a result class of its own, so the exit status decides
-    failed = [test for test, _ in (*result.failures, *result.errors)] + result.unexpectedSuccesses
-    # A subtest's name holds its parameters, which are free text.
-    names = sorted({str(getattr(test, "test_case", test).id()) for test in failed})
-    skipped = [
-        test
-        for test, _ in result.skipped
-        if hasattr(test, "_testMethodName") and not hasattr(test, "test_case")
-    ]
-    counted = [] if sys.version_info[:3] == (3, 12, 1) else skipped  # there they are not "run"
-    return {
-        "settled": [[name, "failed", "", ""] for name in names],
-        "some_passed": result.testsRun > len(counted),
-    }

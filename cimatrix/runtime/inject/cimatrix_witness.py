@@ -20,6 +20,7 @@ _OWN_MODULES = (
     "cimatrix_system",
     "cimatrix_survey",
     "cimatrix_gpu",
+    "cimatrix_unittest",
     "cimatrix_hooks",
     "cimatrix_witness",
 )

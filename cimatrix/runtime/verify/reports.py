@@ -67,7 +67,8 @@ class Statement(NamedTuple):
     files: list[str] = []
     patterns: list[str] = []  # of the names of test files
     endings: list[Ending] = []
-    some_passed: bool = False  # unittest names only the tests that failed
+    some_passed: bool = False  # unittest names only the tests that failed,
+    running: str = ""  # and the one that has not ended
     # Of any process:
     in_test: bool = False  # a test started it
     survey: Survey | None = None
@@ -133,6 +134,8 @@ def _statement(file: Path) -> Statement:
                 if ended
                 else Ending(test, Outcome.CRASHED)
             )
+    if statement.running:
+        endings.append(Ending(statement.running, Outcome.CRASHED))
     return statement._replace(endings=endings)
 
 

@@ -66,3 +66,13 @@ def test_a_forked_child_that_is_left_is_not_a_running_pytest(repo):
     )
     run(repo, "pytest > log 2>&1", 0)
     assert "left running" in repo.result()["remarks"][0]
+
+
+def test_a_stopped_unittest_names_the_running_test_and_the_failures_so_far(repo):
+    stop = "\n    def test_stuck(self): import os, time; os.kill(int(os.environ['RUNNER']), 15); time.sleep(100)"
+    repo.write("test_x.py", CASE.format("self.fail()") + stop)
+    run(repo, "RUNNER=$PPID python -m unittest", 130)
+    assert repo.result()["suites"]["command"]["tests"] == {
+        "failed": ["test_x.Case.test_it"],
+        "interrupted": ["test_x.Case.test_stuck"],
+    }
