@@ -37,7 +37,7 @@ def verify(stored: Stored, request: RowRequest) -> None:
 
 
 def run(stored: Stored, request: RowRequest) -> None:
-    from .runner import pipeline, record, stages
+    from .host.driver import Inquiry
 
     if request.venv and os.path.lexists(request.venv):
         message = f"{request.venv} exists, and the row needs a fresh environment"
@@ -45,10 +45,17 @@ def run(stored: Stored, request: RowRequest) -> None:
     request = request.checked(stored.plan)
     caveat = "" if request.verify else ", not verified: the planned facts decide the rules"
     tell(f"row {request.row}{caveat}")
-    with pipeline.job_for(stored, request, compiles=True) as job:
-        job = pipeline.run_stages(
-            job, stages.stages_of_a_command() if request.command else stages.stages_of_a_row()
-        )
+    asks_the_driver = request.verify and stored.plan.row(request.row).fields.has_gpu
+    inquiry = Inquiry(os.environ) if asks_the_driver else None
+    try:
+        from .runner import pipeline, record, stages  # while the driver wakes
+
+        chosen = stages.stages_of_a_command() if request.command else stages.stages_of_a_row()
+        with pipeline.job_for(stored, request, compiles=True) as job:
+            job = pipeline.run_stages(job._replace(inquiry=inquiry), chosen)
+    finally:
+        if inquiry:
+            inquiry.drop()
     tell(f"passed on {record.ran_on(job)}" if request.verify else "passed, not verified")
 
 

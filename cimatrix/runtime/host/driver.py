@@ -14,6 +14,7 @@ from ..report.errors import BadInput, Diagnostic
 from .host import Device, Memory
 
 _TIMEOUT = "20"
+_STEERS_THE_DRIVER = ("CUDA_", "NVIDIA_", "NVML_", "__NV", "LD_", "PATH")
 _STUB = 34
 _MEANINGS = {
     _STUB: "the library is the toolkit's stub, not a driver",
@@ -47,21 +48,42 @@ class Answers(NamedTuple):
         return f"{meaning} ({self.cuda_error})" if meaning else self.cuda_error
 
 
-def ask_driver(env: Mapping[str, str]) -> Answers:
+class Inquiry:
+    """The child is started at once. The driver takes a while to wake, and the runner has other work meanwhile."""
+
+    def __init__(self, env: Mapping[str, str]) -> None:
+        self.steering = _steering(env)
+        self.child = subprocess.Popen(
+            [sys.executable, "-I", "-S", str(Path(__file__).with_name("driver_query.py"))],
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+        )
+
+    def under(self, env: Mapping[str, str]) -> "Inquiry":
+        """This one, unless the driver could answer otherwise with those variables."""
+        if _steering(env) == self.steering:
+            return self
+        self.drop()
+        return Inquiry(env)
+
+    def drop(self) -> None:
+        self.child.kill()
+
+
+def _steering(env: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in env.items() if name.startswith(_STEERS_THE_DRIVER)}
+
+
+def ask_driver(env: Mapping[str, str], begun: Inquiry | None = None) -> Answers:
     seconds = env.get("CIMATRIX_PROBE_TIMEOUT") or _TIMEOUT
     if not re.fullmatch(r"[0-9]{1,5}(\.[0-9]+)?", seconds):
         raise BadInput(
             Diagnostic(f"CIMATRIX_PROBE_TIMEOUT is '{seconds}'", help="give a number of seconds")
         )
-    argv = [sys.executable, "-I", "-S", str(Path(__file__).with_name("driver_query.py"))]
-    child = subprocess.Popen(
-        argv,
-        env=env,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        bufsize=0,
-    )
+    child = (begun.under(env) if begun else Inquiry(env)).child
     heard, in_time = _listen(child, float(seconds))
     answers = decode(Answers, heard)
     ending = (

@@ -12,7 +12,7 @@ from ..plan.conditions import spelling
 from ..plan.fields import System
 from ..plan.hardware import Hardware
 from ..plan.versions import Version
-from .driver import Answers, ask_driver
+from .driver import Answers, Inquiry, ask_driver
 from .host import Host, Sources
 from .toolkit import find_headers, read_text
 
@@ -27,8 +27,10 @@ class _KernelDriver(NamedTuple):
     compat: bool = False  # a forward-compatibility library stands in front of it
 
 
-def probe(hardware: Hardware, env: Mapping[str, str], *, driver: bool = True) -> Host:
-    answers = ask_driver(env) if driver else Answers()
+def probe(
+    hardware: Hardware, env: Mapping[str, str], *, driver: bool = True, begun: Inquiry | None = None
+) -> Host:
+    answers = ask_driver(env, begun) if driver else Answers()
     gpus = [gpu._replace(model=hardware.model_of(gpu.name, gpu.cc) or "") for gpu in answers.gpus]
     l4t = _l4t()
     jetson_module = any(hardware.gpus[gpu.model].jetson for gpu in gpus if gpu.model)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..gate.results import Suite
 from ..host.commit import commit_of
+from ..host.driver import Inquiry
 from ..host.host import Host
 from ..host.interpreter import Interpreter
 from ..plan import rules
@@ -44,6 +45,7 @@ class Job(NamedTuple):
     facts: Facts  # planned, until they are measured
     base: Mapping[str, str]  # the variables, before the row's own
     caches: dict[str, str] = {}  # the variables that name them
+    inquiry: Inquiry | None = None  # of the driver, begun ahead of the stages
     host: Host | None = None
     python: str | None = None
     interpreter: Interpreter | None = None

@@ -40,7 +40,7 @@ def check_host(job: Job) -> Job:
     if not job.request.verify:
         return job
     row = job.row
-    host = probe(job.plan.hardware, job.env(), driver=row.fields.has_gpu)
+    host = probe(job.plan.hardware, job.env(), driver=row.fields.has_gpu, begun=job.inquiry)
     job = job._replace(host=host, facts=_measured(row, host) if row.fields.has_gpu else job.facts)
     return job.refused_for(host_differences(row, host, job.plan.hardware))
 

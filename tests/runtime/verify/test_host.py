@@ -81,3 +81,10 @@ def test_a_gpu_hidden_from_the_runner(repo, host):
         "no GPU is visible"
         in repo.render("", "{ctk: none}").run("run", "py", "--", "true", env=env, code=3).err
     )
+
+
+def test_the_driver_is_asked_under_the_rows_own_variables(repo, tmp_path, host):
+    """The runner asks early, before it knows them."""
+    machine = host(**L4)
+    repo.render(f"env: {{LD_LIBRARY_PATH: '{machine['LD_LIBRARY_PATH']}'}}", "{gpu: l4, ctk: none}")
+    repo.run("run", "l4", "--", "true", env=machine | {"LD_LIBRARY_PATH": str(tmp_path)})
