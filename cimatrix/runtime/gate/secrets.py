@@ -57,14 +57,16 @@ def _public_names(suite: Suite, hider: "_Hider") -> dict[str, str]:
 
 def _cleaned(suite: Suite, hider: "_Hider") -> Suite:
     names = _public_names(suite, hider)
+    reasons = {names.get(test, test): hider.text(reason) for test, reason in suite.reasons.items()}
+    suite = suite._replace(problem=hider.text(suite.problem), reasons=reasons)
+    if not names:
+        return suite
 
     def hide(test: str) -> str:
         return names.get(test, test)
 
     return suite._replace(
-        problem=hider.text(suite.problem),
         tests={outcome: list(map(hide, tests)) for outcome, tests in suite.tests.items()},
-        reasons={hide(test): hider.text(reason) for test, reason in suite.reasons.items()},
         retried=list(map(hide, suite.retried)),
         sticky=[
             StickyError(one.name, hide(one.test), list(map(hide, one.followers)))
@@ -98,6 +100,8 @@ class _Hider:
         function, bracket, parameters = name.partition("[")
         if bracket and self.gives_away(parameters):
             name = f"{function}[{_HIDDEN}]"
+        if not self.secrets:
+            return name
         # A file's name is in the repository for all to see, so a gap in it would give the secret away.
         file, colons, within = name.partition("::")
         return file + colons + self._as_they_stand(within)
