@@ -126,16 +126,17 @@ class Lookout:
         # Reading the list of loaded files takes as long as a small test. It changes only with the process's size.
         size = self._size()
         if size != self.size or not size:
-            self.size = size
             files = mapped_files(b"/libcuda.so")
-            self.driver = _Library(files[0]) if files else None
+            if files:
+                self.driver = _Library(files[0])
+            self.size = size  # last, or another thread would take the search for done
         return self.driver
 
     def _size(self) -> bytes:
         try:
             if self.sized != Real.getpid():
-                self.sized = Real.getpid()
                 self.sizes = Real.open("/proc/self/statm", 0)
+                self.sized = Real.getpid()
             return Real.read_at(self.sizes, 32, 0).partition(b" ")[0]
         except OSError:  # a test has closed it
             return b""
