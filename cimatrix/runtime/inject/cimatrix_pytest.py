@@ -194,8 +194,8 @@ class Recorder:
             )
 
     def _retry_crash(self, nodeid: str) -> None:
-        file, colons, rest = nodeid.partition("::")
-        self.retried_crashes.append(self.skipper.path(self.skipper.rootdir / file) + colons + rest)
+        file = self.skipper.rootdir / nodeid.partition("::")[0]
+        self.retried_crashes.append(self.skipper.name_in(file, nodeid))
         self.session.write(retried_crashes=self.retried_crashes)
 
     @pytest.hookimpl(tryfirst=True)

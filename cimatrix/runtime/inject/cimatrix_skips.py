@@ -111,8 +111,11 @@ class Skipper:
         return file.name if file.is_file() else ""
 
     def name(self, node: pytest.Item | pytest.Collector) -> str:
-        _, colons, rest = node.nodeid.partition("::")
-        return self.path(node.path) + colons + rest
+        return self.name_in(node.path, node.nodeid)
+
+    def name_in(self, file: Path, nodeid: str) -> str:
+        _, colons, rest = nodeid.partition("::")
+        return self.path(file) + colons + rest
 
     def whole(self, file: Path) -> ActiveSkip | None:
         """The skip that takes this whole file or folder."""

@@ -14,7 +14,8 @@ _NO_TESTS = 5  # pytest's exit status
 
 def suite_of(reports: Reports, status: int | None, seconds: float, reasons: Reasons) -> Suite:
     """With no status, the suite has not ended."""
-    endings = _worst_endings(reports)
+    recovered = _recovered(reports)
+    endings = _worst_endings(reports, recovered)
     tests: dict[Outcome, list[str]] = {}
     for ending in endings.values():
         tests.setdefault(ending.outcome, []).append(ending.test)
@@ -22,7 +23,7 @@ def suite_of(reports: Reports, status: int | None, seconds: float, reasons: Reas
         tests[Outcome.INTERRUPTED] = tests.pop(Outcome.CRASHED)
     skipped = [endings[test] for test in tests.get(Outcome.SKIPPED, [])]
     retried = {one.test for run in reports.runs for one in run.endings if one.retried}
-    retried |= _retried_crashes(reports) & endings.keys()
+    retried |= recovered
     sticky = [error for run in reports.runs for error in _sticky_errors(run)]
     return Suite(
         problem=_problem(reports, status, tests, sticky),
@@ -40,16 +41,10 @@ def suite_of(reports: Reports, status: int | None, seconds: float, reasons: Reas
     )
 
 
-def _worst_endings(reports: Reports) -> dict[str, Ending]:
+def _worst_endings(reports: Reports, recovered: set[str]) -> dict[str, Ending]:
     """A failure stands, whatever passed later. A test that one process left out may have run in another."""
     worst: dict[str, Ending] = {}
-    ended = {
-        one.test
-        for run in reports.runs
-        for one in run.endings
-        if one.outcome is not Outcome.CRASHED
-    }
-    recovered = _retried_crashes(reports) & ended
+
     for run in reports.runs:
         for ending in run.endings:
             if ending.outcome is Outcome.CRASHED and ending.test in recovered:
@@ -65,8 +60,11 @@ def _worst_endings(reports: Reports) -> dict[str, Ending]:
     return worst
 
 
-def _retried_crashes(reports: Reports) -> set[str]:
-    return {test for run in reports.runs for test in run.retried_crashes}
+def _recovered(reports: Reports) -> set[str]:
+    """The tests that crashed their worker, and came to an end when a plugin tried them again."""
+    retried = {test for run in reports.runs for test in run.retried_crashes}
+    endings = (one for run in reports.runs for one in run.endings if one.test in retried)
+    return {one.test for one in endings if one.outcome is not Outcome.CRASHED}
 
 
 def _from_root(file: str, root: Path) -> str:
