@@ -1,7 +1,6 @@
 """Bringing `.github/` in line with the rendered files, and touching nothing else."""
 
 import contextlib
-import glob
 import os
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -12,6 +11,12 @@ from ..runtime.report.errors import BadInput, Diagnostic, Place
 from .actions import keep_bumps
 
 _STAGED = ".cimatrix-staged"
+# Each folder with how the names of our files in it start, and how they end.
+_OUR_PLACES = {
+    ".github/workflows": ("cimatrix", (".yml",)),
+    store.FOLDER: ("", (".txt", ".md", ".json")),
+    ".github/actions/cimatrix": ("", (".py", ".yml")),
+}
 
 
 class Change(NamedTuple):
@@ -22,10 +27,8 @@ class Change(NamedTuple):
 
 def changes(root: Path, files: dict[str, str], earlier_actions: Collection[str]) -> list[Change]:
     """What writing would change. Line ends do not count, since git may have converted them."""
-    present = {path: _read(root, path) for path in dict.fromkeys([*_in_our_places(root), *files])}
-    ours = {
-        path: text for path, text in present.items() if text is not None and _is_ours(path, text)
-    }
+    present = {path: text_of(f"{root}/{path}") for path in _in_our_places(root)}
+    ours = {path: text for path, text in present.items() if _is_ours(path, text)}
     foreign = [
         path for path in files if path not in ours and os.path.lexists(os.path.join(root, path))
     ]
@@ -50,24 +53,29 @@ def changes(root: Path, files: dict[str, str], earlier_actions: Collection[str])
     return found
 
 
+def files_under(folder: str, *endings: str) -> Iterator[str]:
+    """Their paths from the folder. A link to a file is left out."""
+    try:
+        entries = list(os.scandir(folder))
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    for entry in entries:
+        if entry.is_file(follow_symlinks=False) and entry.name.endswith(endings):
+            yield entry.name
+        elif entry.is_dir() and entry.name != "__pycache__":
+            yield from (f"{entry.name}/{name}" for name in files_under(entry.path, *endings))
+
+
+def text_of(file: str) -> str:
+    with open(file, "rb", buffering=0) as stream:
+        return store.normalised(stream.read()).decode(errors="replace")
+
+
 def _in_our_places(root: Path) -> Iterator[str]:
-    patterns = (
-        "workflows/cimatrix*.yml",
-        "cimatrix/**/*.*",
-        "actions/cimatrix/**/*.py",
-        "actions/cimatrix/*.yml",
-    )
-    for pattern in patterns:
-        for path in glob.iglob(f".github/{pattern}", root_dir=root, recursive=True):
-            yield path.replace(os.sep, "/")
-
-
-def _read(root: Path, path: str) -> str | None:
-    name = os.path.join(root, path)
-    if not os.path.isfile(name) or os.path.islink(name):
-        return None
-    with open(name, "rb", buffering=0) as file:
-        return store.normalised(file.read()).decode(errors="replace")
+    for folder, (start, endings) in _OUR_PLACES.items():
+        for name in files_under(f"{root}/{folder}", *endings):
+            if name.startswith(start):
+                yield f"{folder}/{name}"
 
 
 def _is_ours(path: str, text: str) -> bool:
@@ -76,8 +84,8 @@ def _is_ours(path: str, text: str) -> bool:
 
 def apply(root: Path, wanted: list[Change]) -> None:
     """All new text is on disk before the first file is replaced, so a full disk changes nothing."""
-    for leftover in glob.iglob(f".github/**/*{_STAGED}", root_dir=root, recursive=True):
-        (root / leftover).unlink()
+    for leftover in files_under(f"{root}/.github", _STAGED):
+        (root / ".github" / leftover).unlink()
     staged = {
         change.path: root / (change.path + _STAGED) for change in wanted if change.new is not None
     }

@@ -1,9 +1,7 @@
 """Every rendered file, as its path from the repository's root and its text."""
 
-import glob
 import os
 from collections.abc import Iterator
-from pathlib import Path
 
 from .. import runtime
 from ..config.model import Workflow
@@ -13,7 +11,7 @@ from ..runtime.plan import store
 from ..runtime.plan.pins import as_lines, pins_of
 from ..runtime.report.document import Block, Heading, as_markdown
 from ..runtime.report.errors import BadInput, Diagnostic, Place, count
-from . import tables, workflows
+from . import disk, tables, workflows
 from .workflows import ACTION_FOLDER
 
 MOST_WORKFLOW_BYTES = 500_000
@@ -56,12 +54,10 @@ def _workflows(planned: Planned, workflow: Workflow) -> dict[str, str]:
 
 
 def _action() -> dict[str, str]:
-    home = Path(runtime.__file__).parent
+    home = os.path.dirname(runtime.__file__)
     files = {f"{ACTION_FOLDER}/action.yml": workflows.action("runtime")}
-    found = glob.glob("**/*.py", root_dir=home, recursive=True)
-    for name in sorted(name.replace(os.sep, "/") for name in found):
-        with open(os.path.join(home, name), "rb", buffering=0) as file:
-            files[f"{ACTION_FOLDER}/runtime/{name}"] = store.normalised(file.read()).decode()
+    for name in sorted(disk.files_under(home, ".py")):
+        files[f"{ACTION_FOLDER}/runtime/{name}"] = disk.text_of(f"{home}/{name}")
     return files
 
 
