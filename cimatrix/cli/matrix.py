@@ -60,9 +60,9 @@ def catalog_layers(home: Home | None) -> "list[Layer]":
 
 
 def planned(home: Home) -> "Planned":
-    os.environ["PYDANTIC_DISABLE_PLUGINS"] = (
-        "__all__"  # looking for them reads every installed package's metadata
-    )
+    from ..config import plugins
+
+    plugins.switch_off()
     from ..config.reader import Source
     from ..planning.planner import make_plan
 

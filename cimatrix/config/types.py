@@ -47,8 +47,11 @@ class Read:
 
 
 def doc(text: str, default: object = None) -> Any:
-    if default in ([], {}):  # a plain default would be deep-copied for every row
-        return Field(default_factory=type(default), description=text)
+    # A plain default would be deep-copied for every row, and pydantic is slow to inspect `list` itself.
+    if default == []:
+        return Field(default_factory=list, description=text)
+    if default == {}:
+        return Field(default_factory=dict, description=text)
     return Field(default, description=text)
 
 
