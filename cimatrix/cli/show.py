@@ -10,7 +10,6 @@ from ..runtime.plan.fields import flag
 from ..runtime.plan.model import Plan
 from ..runtime.plan.pins import BANNED, pins_of
 from ..runtime.plan.row import Row
-from ..runtime.plan.selection import filtered, matches
 from ..runtime.report.document import Block, Heading, Table
 from ..runtime.report.errors import BadInput, Diagnostic, count
 from . import matrix, terminal
@@ -41,7 +40,7 @@ def show(args: Namespace) -> int:
             )
         return (_dropped if args.dropped else _coverage)(home, args)
     plan = matrix.quick_plan(home)
-    rows = filtered(plan, plan.tier(args.tier), args.where)
+    rows = _chosen(plan, args.tier, args.where)
     rows = [plan._replace(rows=rows).row(args.row)] if args.row else rows
     if args.tier:
         rows = [
@@ -58,6 +57,14 @@ def show(args: Namespace) -> int:
             args.format,
         )
     return 0
+
+
+def _chosen(plan: Plan, tier: str | None, where: list[str]) -> list[Row]:
+    if not where:
+        return plan.tier(tier)
+    from ..runtime.plan.selection import filtered
+
+    return filtered(plan, plan.tier(tier), where)
 
 
 def _markdown(rows: list[Row]) -> list[Block]:
@@ -149,6 +156,8 @@ def _rules(plan: Plan, row: Row) -> Iterator[tuple[str, str, str]]:
 
 
 def _dropped(home: matrix.Home, args: Namespace) -> int:
+    from ..runtime.plan.selection import matches
+
     planned = matrix.planned(home)
     planned.plan.refuse_unknown_tier(args.tier)
     tiers = planned.tiers.lineage(args.tier) if args.tier else planned.plan.tiers
@@ -190,7 +199,7 @@ def _coverage(home: matrix.Home, args: Namespace) -> int:
     plan = planned.plan
     surveyor = coverage.Surveyor(planned)
     found = [
-        surveyor.coverage(tier, filtered(plan, plan.tier(tier), args.where))
+        surveyor.coverage(tier, _chosen(plan, tier, args.where))
         for tier in ([args.tier] if args.tier else plan.tiers)
     ]
     if args.format == "json":

@@ -74,7 +74,8 @@ def _in_colour(blocks: Iterable[Block]) -> None:
 
 def show_json(items: Iterable[object]) -> None:
     """A list with one item a line."""
-    print("[" + ",".join(f"\n{line}" for line in map(json.dumps, items)) + "\n]")
+    lines = map(json.JSONEncoder(check_circular=False).encode, items)
+    print("[" + ",".join(f"\n{line}" for line in lines) + "\n]")
 
 
 def typed(texts: Mapping[str, str]) -> dict[str, Json]:

@@ -7,7 +7,6 @@ import sys
 from collections.abc import Callable
 
 from .report.errors import Diagnostic, Failure, Place
-from .report.github import report
 
 
 def guarded(command: Callable[[], int]) -> int:
@@ -16,21 +15,24 @@ def guarded(command: Callable[[], int]) -> int:
         sys.stdout.flush()
         return status
     except Failure as failure:
-        for diagnostic in failure.diagnostics:
-            report(diagnostic)
+        _report(*failure.diagnostics)
         return failure.exit_code
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141  # as if SIGPIPE had ended it
     except OSError as error:
-        report(
-            Diagnostic(
-                error.strerror or str(error), Place(str(error.filename)) if error.filename else None
-            )
-        )
+        place = Place(str(error.filename)) if error.filename else None
+        _report(Diagnostic(error.strerror or str(error), place))
         return 2
     except KeyboardInterrupt:
         return 130
+
+
+def _report(*diagnostics: Diagnostic) -> None:
+    from .report.github import report
+
+    for diagnostic in diagnostics:
+        report(diagnostic)
 
 
 def prepare() -> None:

@@ -3,13 +3,16 @@
 import re
 import sys
 
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]")
+# These are compiled on first use, since most text needs neither.
+_CONTROL = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]"
 # GitHub obeys a line that starts with `::`, and `##[` anywhere in one.
-_COMMAND = re.compile(r"(?m)^([^\S\n]*:)(?=:)|(##)(?=\[)")
+_COMMAND = r"(?m)^([^\S\n]*:)(?=:)|(##)(?=\[)"
 
 
 def printable(text: str) -> str:
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+    if text.replace("\n", "").isprintable():
+        return text
+    return re.sub(_CONTROL, lambda found: ascii(found[0])[1:-1], text)
 
 
 def without_logins(text: str, mark: str = "") -> str:
@@ -21,7 +24,7 @@ def say(text: str, *, aside: bool = False) -> None:
     """Print for people; an aside goes to standard error."""
     text = printable(text)
     if "::" in text or "##[" in text:
-        text = _COMMAND.sub(lambda found: found[0] + " ", text)
+        text = re.sub(_COMMAND, lambda found: found[0] + " ", text)
     print(text, file=sys.stderr if aside else sys.stdout, flush=True)
 
 
