@@ -5,11 +5,14 @@ row. `time` needs only the runner's own dependencies and pytest.
 """
 
 import json
+import os
+import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
-from timing import once, side_by_side
+from timing import added_share, once, side_by_side
 
 COMMAND = [sys.executable, "-m", "cimatrix"]
 RULES = """
@@ -28,6 +31,8 @@ with contextlib.suppress(OSError):
 """
 CONFTESTS = {"no context": "", "with a context": TAKE_A_CONTEXT}
 TESTS = 10_000
+PAIRS = 40
+LANES = max(1, len(os.sched_getaffinity(0)) // 3)
 ROWS = 256
 TESTS_A_ROW = 20_000
 
@@ -58,14 +63,15 @@ def time_row(folder):
     # Both run under the row, so that the difference is the plugin, the witness and reading their reports.
     pytest = [sys.executable, "-m", "pytest"]
     unwatched = ["env", "-u", "PYTEST_PLUGINS", "-u", "CIMATRIX_REPORTS"]
-    cases = {"with": ([*run, *pytest], folder), "without": ([*run, *unwatched, *pytest], folder)}
     for label, conftest in CONFTESTS.items():
         (folder / "conftest.py").write_text(conftest)
-        times = {name: seconds for name, (seconds, _) in side_by_side(cases, 7).items()}
-        added = times["with"] / times["without"] - 1
-        print(
-            f"{TESTS} empty tests, {label}: {times['without']:.2f} s, and {added:+.1%} with the plugin"
-        )
+        with tempfile.TemporaryDirectory() as scratch:
+            lanes = [shutil.copytree(folder, Path(scratch, str(n))) for n in range(LANES)]
+            added, (least, most), seconds = added_share(
+                [*run, *unwatched, *pytest], [*run, *pytest], lanes, PAIRS
+            )
+        share = f"{added:+.1%} ({least:+.1%} to {most:+.1%})"
+        print(f"{TESTS} empty tests, {label}: {seconds:.2f} s, and {share} with the plugin")
 
 
 def time_gate(folder, model):

@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 CIMATRIX = str(Path(sys.executable).with_name("cimatrix"))
@@ -30,3 +31,26 @@ def side_by_side(cases, rounds):
         name: (statistics.median(run[name][0] for run in runs), max(run[name][1] for run in runs))
         for name in cases
     }
+
+
+def added_share(without, with_it, folders, pairs):
+    """How much longer one command takes than another: the median of the pairs, its 95% interval, and the seconds.
+
+    Each folder is a lane. The two commands of a pair follow each other in one lane, and take turns to go first.
+    """
+
+    def lane(folder):
+        once(with_it, folder)
+        found = []
+        for turn in range(-(-pairs // len(folders))):
+            order = (with_it, without) if turn % 2 else (without, with_it)
+            seconds = {tuple(argv): once(argv, folder)[0] for argv in order}
+            found.append((seconds[tuple(without)], seconds[tuple(with_it)]))
+        return found
+
+    with ThreadPoolExecutor(len(folders)) as lanes:
+        times = [pair for found in lanes.map(lane, folders) for pair in found]
+    shares = sorted(longer / plain - 1 for plain, longer in times)
+    rank = max(0, int(len(shares) / 2 - 0.98 * len(shares) ** 0.5))  # by the sign test
+    seconds = statistics.median(plain for plain, _ in times)
+    return statistics.median(shares), (shares[rank], shares[-1 - rank]), seconds
