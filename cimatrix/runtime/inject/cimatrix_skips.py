@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import re
 import sys
+from functools import lru_cache
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import spec_from_file_location
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generator, Sequence
+from typing import TYPE_CHECKING, Any, Generator, Iterable, Sequence
 
 import pytest
 
@@ -38,17 +39,29 @@ class ActiveSkip:
             else pytest.mark.xfail(reason=self.reason, strict=True, raises=raises)
         )
 
-    def takes(self, test: str, item: pytest.Item | None = None) -> bool:
-        marked = False
-        if item and self.markers:
-            for mark in item.iter_markers():
-                if mark.name in self.markers:
-                    self.marked.add(mark.name)
-                    marked = True
+    def takes(self, test: str) -> bool:
         if self.tests and self.pattern.match(test):
             self.named.append(test)
             return True
-        return marked
+        return False
+
+    def taken(self, names: dict[pytest.Item, str]) -> set[pytest.Item]:
+        """Those that it names, or that have one of its markers."""
+        found = {item for item, name in names.items() if self.takes(name)} if self.tests else set()
+        if not self.markers:
+            return found
+        # Thousands of tests share a few modules and classes.
+        parents = filter(None, {item.parent for item in names})
+        marked = {parent for parent in parents if self._has_one(parent.iter_markers())}
+        for item in names:
+            if (item.own_markers and self._has_one(item.own_markers)) or item.parent in marked:
+                found.add(item)
+        return found
+
+    def _has_one(self, marks: Iterable[pytest.Mark]) -> bool:
+        found = {mark.name for mark in marks}.intersection(self.markers)
+        self.marked |= found
+        return bool(found)
 
     def matched(self, unseen: list[str]) -> list[str]:
         """The selectors that found a test, and those inside files that were not imported, of which nothing is known."""
@@ -83,24 +96,22 @@ class Skipper:
         self.root = root  # of the repository
         self.rootdir = rootdir  # pytest's
         self.skips = skips
-        self.paths: dict[Path, str] = {}
+        self.path = lru_cache(None)(self._path)
+        self.real_folder = lru_cache(None)(os.path.realpath)
         self.names: dict[pytest.Item, str] = {}
-        self.asked: list[Path] = []
-
-    def path(self, file: Path) -> str:
-        if file not in self.paths:
-            self.paths[file] = self._path(file)
-        return self.paths[file]
+        self.above: set[Path] = set()  # the folders that what was asked for lies in
 
     def _path(self, file: Path) -> str:
         """From the repository's root, from site-packages for an installed package, or else from pytest's own root.
 
         It never holds the folders that these lie in, whose names are an accident of the machine.
         """
+        root = os.path.normcase(os.path.join(self.root, ""))
+        folder, name = os.path.split(file)
+        for one in (os.path.join(self.real_folder(folder), name), str(file)):
+            if os.path.normcase(one).startswith(root):
+                return re.split(_INSTALLED, one[len(root) :].replace(os.sep, "/"))[-1]
         real = Path(os.path.realpath(file))
-        for one in (Path(os.path.realpath(file.parent), file.name), file):
-            if self.root in one.parents:
-                return re.split(_INSTALLED, one.relative_to(self.root).as_posix())[-1]
         if real == self.root or real in self.root.parents:
             return ""
         if self.rootdir in file.parents:
@@ -130,8 +141,9 @@ class Skipper:
         config = session.config
         for index, argument in enumerate(config.args):
             file = argument.partition("::")[0]
-            self.asked.append(Path(os.path.abspath(config.invocation_params.dir / file)))
-            if self.asked[-1].is_file() and self.whole(self.asked[-1]):
+            asked = Path(os.path.abspath(config.invocation_params.dir / file))
+            self.above.update(asked.parents)
+            if asked.is_file() and self.whole(asked):
                 config.args[index] = file
 
     @pytest.hookimpl(tryfirst=True)
@@ -145,7 +157,7 @@ class Skipper:
             not self.skips
             or "::" in collector.nodeid
             or collector.parent is None
-            or any(file in path.parents for path in self.asked)
+            or file in self.above
         ):
             return None
         skip = self.whole(file)
@@ -165,9 +177,8 @@ class Skipper:
         self.names = {item: self.name(item) for item in items}
         yield
         for skip in self.skips:
-            for item, name in self.names.items():
-                if skip.takes(name, item):
-                    item.add_marker(skip.mark, append=False)
+            for item in skip.taken(self.names):
+                item.add_marker(skip.mark, append=False)
 
 
 class EmptyConftests:
