@@ -1,5 +1,6 @@
 """Whether this process holds a CUDA context. It asks only a driver that is loaded already, and starts nothing."""
 
+import os
 import sys
 
 TYPE_CHECKING = False
@@ -13,6 +14,9 @@ else:
     from cimatrix_system import Real, state
 
 _NOW_IF_LOADED = 2 | 4  # RTLD_NOW | RTLD_NOLOAD
+# A long suite's heap grows in many small steps. Loading a driver is one step, of far more pages than this.
+_GROWTH = 1024
+_EAGER_SEARCHES = 20  # until then, any step will do
 _CC_MAJOR = 75  # CUdevice_attribute
 _CC_MINOR = 76
 _RELAXED = 2  # CUstreamCaptureMode
@@ -41,17 +45,23 @@ class _Library:
         )
         self.scratch = raw.byref(self.Int())
         self.other_mode = raw.byref(self.Int(_RELAXED))
-        self.functions: "dict[str, Callable[..., int] | None]" = {}
+        self.functions: "dict[str, Callable[..., int]]" = {}
+        # These are called after every test.
+        self.is_capturing = self.function("cuStreamIsCapturing")
+        self.exchange_mode = self.function("cuThreadExchangeStreamCaptureMode")
+        self.query = self.function("cuStreamQuery")
 
-    def call(self, name: str, *arguments: object) -> int:
-        """Its status; -1 if the driver has no such function."""
+    def function(self, name: str) -> "Callable[..., int]":
+        """It returns its status; -1 if the driver has no such function."""
         if name not in self.functions:
             try:
                 self.functions[name] = self.Function(self.raw.dlsym(self.handle, name))
             except OSError:
-                self.functions[name] = None
-        function = self.functions[name]
-        return function(*arguments) if function else -1
+                self.functions[name] = lambda *_: -1
+        return self.functions[name]
+
+    def call(self, name: str, *arguments: object) -> int:
+        return self.function(name)(*arguments)
 
     def number(self, name: str, *arguments: object) -> int:
         """What the function writes to its first argument; -1 if it fails."""
@@ -77,11 +87,11 @@ class _Library:
 
     def pending_error(self) -> int:
         """Asking a stream would spoil a graph that a fixture is capturing, so that is ruled out first."""
-        if self.call("cuStreamIsCapturing", None, self.scratch) in _CAPTURE_ERRORS:
+        if self.is_capturing(None, self.scratch) in _CAPTURE_ERRORS:
             return 0
-        self.call("cuThreadExchangeStreamCaptureMode", self.other_mode)
-        error = self.call("cuStreamQuery", None)
-        self.call("cuThreadExchangeStreamCaptureMode", self.other_mode)
+        self.exchange_mode(self.other_mode)
+        error = self.query(None)
+        self.exchange_mode(self.other_mode)
         return error
 
     def error_name(self, error: int) -> str:
@@ -96,23 +106,30 @@ class Lookout:
         self.done = not wanted  # once every device has had a context, there is no more to learn
         self.seen: "set[int]" = set()
         self.driver: "_Library | None" = None
-        self.size = b""
-        self.sizes = -1  # the open file that tells it
-        self.sized = 0  # the process that opened it
+        self.size = 0  # of this process in pages, at the last search for the driver
+        self.searches = 0
+        self.sizes = -1  # the open file that tells the size
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._forget_the_size)
+
+    def _forget_the_size(self) -> None:
+        self.size = 0
+        self.sizes = -1
 
     def look(self) -> None:
         """Report each device that has a context now."""
         if self.done:
             return
         try:
-            self._look()
+            driver = self.driver or self._find_driver()
+            if driver:
+                self._look(driver)
         except Exception:  # whatever the suite has broken, its tests must not notice
-            self.size = b""
+            self.size = 0
 
-    def _look(self) -> None:
-        driver = self.driver or self._find_driver()
-        devices = driver.number("cuDeviceGetCount") if driver else 0
-        if not driver or devices <= 0:
+    def _look(self, driver: _Library) -> None:
+        devices = driver.number("cuDeviceGetCount")
+        if devices <= 0:
             return
         used = {device for device in range(devices) if driver.has_primary_context(device)}
         if driver.has_current_context():
@@ -125,21 +142,22 @@ class Lookout:
     def _find_driver(self) -> "_Library | None":
         # Reading the list of loaded files takes as long as a small test. It changes only with the process's size.
         size = self._size()
-        if size != self.size or not size:
+        slack = _GROWTH if self.searches > _EAGER_SEARCHES else 0
+        if abs(size - self.size) > slack or not size:
             files = mapped_files(b"/libcuda.so")
             if files:
                 self.driver = _Library(files[0])
+            self.searches += 1
             self.size = size  # last, or another thread would take the search for done
         return self.driver
 
-    def _size(self) -> bytes:
+    def _size(self) -> int:
         try:
-            if self.sized != Real.getpid():
+            if self.sizes < 0:
                 self.sizes = Real.open("/proc/self/statm", 0)
-                self.sized = Real.getpid()
-            return Real.read_at(self.sizes, 32, 0).partition(b" ")[0]
-        except OSError:  # a test has closed it
-            return b""
+            return int(Real.read_at(self.sizes, 32, 0).partition(b" ")[0])
+        except (OSError, ValueError):  # a test has closed it
+            return 0
 
     def sticky_error(self) -> str:
         """The name of the error that has ruined the current context, if there is one."""

@@ -161,3 +161,13 @@ def test_later(): assert False
         True,
         True,
     )
+
+
+def test_a_driver_that_is_loaded_late_in_a_growing_suite_is_found(repo, host):
+    growing = """
+import mmap, pytest
+kept = []
+@pytest.mark.parametrize("n", range(60))
+def test_grows(n): kept.append(mmap.mmap(-1, 20_000))
+"""
+    run(repo, host, f"{growing}\ndef test_last(): {USE_GPU}")
