@@ -45,7 +45,12 @@ def _secrets(env: Mapping[str, str], named: Collection[str]) -> Iterator[str]:
 
 def _public_names(suite: Suite, hider: "_Hider") -> dict[str, str]:
     """For the tests whose names must change. Those that would look alike are numbered, so the gate tells them apart."""
-    hidden = {test: hider.test(test) for tests in suite.tests.values() for test in tests}
+    hidden = {
+        test: hider.test(test)
+        for tests in suite.tests.values()
+        for test in tests
+        if hider.secrets or "[" in test
+    }
     taken: Counter[str] = Counter()
     names = {}
     for test in sorted(test for test, name in hidden.items() if name != test):

@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generator
 
+import pluggy
 import pytest
 
 if TYPE_CHECKING:
@@ -31,6 +32,13 @@ _LISTING = (
     "cacheshow",
 )
 _NO_SUBTEST_RAN = "every subtest was skipped"
+_PASSED = ["passed", "", ""]
+# The newer kind of wrapper is far quicker, and pytest 7 may come with a pluggy that lacks it.
+_around = (
+    pytest.hookimpl(wrapper=True)
+    if hasattr(pluggy, "Result")
+    else pytest.hookimpl(hookwrapper=True)
+)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -92,7 +100,7 @@ def _hands_out_tests(config: pytest.Config) -> bool:
 
 
 class Recorder:
-    """A test's number is written when it starts, and its outcome when it ends.
+    """A test's number is written when it starts. When it ends, a list: the number, and more unless it just passed.
 
     A pass waits for the next test's start, since a write takes long in a sandbox.
     """
@@ -104,11 +112,10 @@ class Recorder:
         self.lookout = session.witness.lookout
         self.numbers: dict[pytest.Item, int] = {}
         self.files: list[str] = []
-        self.settled: list[
-            list[str]
-        ] = []  # known at collection: test, outcome, reason and its file
+        # Known at collection: test, outcome, reason and its file.
+        self.settled: list[list[str]] = []
         self.started = 0
-        self.unwritten: dict[int, list[object]] = {}
+        self.unwritten: dict[int, int | list[object]] = {}
         self.retried_crashes: list[str] = []
         # Of the running test:
         self.ending: list[str] = []  # outcome, reason and its file
@@ -142,39 +149,45 @@ class Recorder:
             patterns=list(map(str, session.config.getini("python_files"))),
         )
 
-    @pytest.hookimpl(hookwrapper=True)
+    @_around
     def pytest_runtest_protocol(
         self, item: pytest.Item, nextitem: object
-    ) -> Generator[None, None, None]:
+    ) -> Generator[None, object, object]:
         number = self.numbers.get(item)
         self.started += 1
         if number is not None:
-            self.unwritten[self.started] = [number]
-        self._flush()
+            self.unwritten[self.started] = number
+        self.write(self.unwritten)
+        self.unwritten.clear()
         self.ending = []
-        self.subtests = set()
+        self.subtests.clear()
         self.tries = 0
-        yield
-        if number is not None and self.ending:
-            retried = self.tries > 1
-            self.unwritten[self.started] = [
-                number,
-                *self.ending,
-                retried,
-                self.lookout.sticky_error(),
-            ]
-            if nextitem is None or self.ending[0] != "passed":
-                self._flush()
+        try:
+            return (yield)
+        finally:
+            if number is not None and self.ending:
+                self._end(number, last=nextitem is None)
+
+    def _end(self, number: int, *, last: bool) -> None:
+        retried = self.tries > 1
+        sticky = self.lookout.sticky_error() if self.lookout.seen else ""
+        plain = self.ending is _PASSED and not (retried or sticky)
+        self.unwritten[self.started] = (
+            [number] if plain else [number, *self.ending, retried, sticky]
+        )
+        if last or not plain:
+            self._flush()
 
     def _flush(self) -> None:
         self.write(self.unwritten)
-        self.unwritten = {}
+        self.unwritten.clear()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_teardown(self) -> None:
         """Once for each try, and while the fixtures still have their contexts."""
         self.tries += 1
-        self.lookout.look()
+        if not self.lookout.done:
+            self.lookout.look()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         outcome: str = report.outcome
@@ -208,8 +221,8 @@ def _ending(report: pytest.TestReport) -> list[str]:
     expected = getattr(report, "wasxfail", None)
     if expected is not None and report.when != "setup":  # there, the test itself has not run
         return ["xfailed" if report.skipped else "xpassed", "", ""]
-    if report.passed:
-        return ["passed", "", ""]
+    if report.outcome == "passed":
+        return _PASSED
     return ["skipped", f"{expected}", ""] if expected else ["skipped", *_reason(report)]
 
 

@@ -125,15 +125,17 @@ def _statement(file: Path) -> Statement:
         Ending(test, _BY_WORD[outcome], reason, where)
         for test, outcome, reason, where in statement.settled
     ]
+    tests = statement.tests
+    passed = Outcome.PASSED
     for key, value in said.items():
-        if isinstance(key, int):  # a test that was started: its number, and then how it ended
-            test = statement.tests[value[0]]
-            ended = len(value) > 1
-            endings.append(
-                Ending(test, _BY_WORD[value[1]], *value[2:])
-                if ended
-                else Ending(test, Outcome.CRASHED)
-            )
+        if isinstance(key, str):
+            continue
+        if isinstance(value, int):  # the number of a test that started, and never ended
+            endings.append(Ending(tests[value], Outcome.CRASHED))
+        elif len(value) == 1:
+            endings.append(Ending(tests[value[0]], passed))
+        else:
+            endings.append(Ending(tests[value[0]], _BY_WORD[value[1]], *value[2:]))
     if statement.running:
         endings.append(Ending(statement.running, Outcome.CRASHED))
     return statement._replace(endings=endings)
