@@ -38,7 +38,7 @@ def test_what_is_copied_into_a_repository_needs_nothing_new():
         outside = {
             name for name in imported if not name.startswith("cimatrix")
         } - sys.stdlib_module_names
-        assert outside <= ({"pytest"} if ".inject" in module else {"packaging"}), module
+        assert outside <= ({"pytest", "pluggy"} if ".inject" in module else {"packaging"}), module
 
 
 @pytest.mark.parametrize(
