@@ -15,13 +15,14 @@ from . import pipconfig
 
 NAMES = ("PIP_CACHE_DIR", "UV_CACHE_DIR", "TORCH_EXTENSIONS_DIR")
 _OURS = "cimatrix"
+_FORCE = "[build_ext]\nforce = 1\n"
 _BUILT_BY_UV = ("sdists-", "builds-", "built-wheels-", "environments-")
 
 
 def variables(key: str, root: Path, env: Mapping[str, str]) -> dict[str, str]:
-    pip = _absolute(pipconfig.setting("cache-dir", env) or _usual("pip", env))
+    pip = _absolute(pipconfig.setting("cache-dir", env) or usual_cache("pip", env))
     uv = _absolute(env.get("UV_CACHE_DIR") or _of_uv(root, env))
-    torch = _absolute(env.get("TORCH_EXTENSIONS_DIR") or _usual("torch_extensions", env))
+    torch = _absolute(env.get("TORCH_EXTENSIONS_DIR") or usual_cache("torch_extensions", env))
     with contextlib.suppress(OSError):  # the links only save downloads
         (pip / "http-v2").mkdir(parents=True, exist_ok=True)
         _link(pip, key, ["http-v2"])
@@ -31,9 +32,22 @@ def variables(key: str, root: Path, env: Mapping[str, str]) -> dict[str, str]:
             key,
             [name for name in os.listdir(uv) if "-v" in name and not name.startswith(_BUILT_BY_UV)],
         )
-    return {
+    own = {
         name: str(cache / _OURS / key) for name, cache in zip(NAMES, (pip, uv, torch), strict=True)
     }
+    return own | _rebuilding(pip / _OURS / "setuptools.cfg", env)
+
+
+def _rebuilding(file: Path, env: Mapping[str, str]) -> dict[str, str]:
+    """setuptools would take an extension from the checkout's build/ folder, where another row has left it."""
+    if env.get("DIST_EXTRA_CONFIG"):
+        return {}
+    try:
+        if read_text(str(file)) != _FORCE:
+            file.write_text(_FORCE, encoding="ascii")
+    except OSError:
+        return {}
+    return {"DIST_EXTRA_CONFIG": str(file)}
 
 
 def shared(cache: str) -> str:
@@ -53,7 +67,7 @@ def _link(cache: Path, key: str, names: Iterable[str]) -> None:
         (own / name).symlink_to(Path("..", "..", name), target_is_directory=True)
 
 
-def _usual(program: str, env: Mapping[str, str]) -> Path:
+def usual_cache(program: str, env: Mapping[str, str]) -> Path:
     if sys.platform == "win32":
         return Path(env.get("LOCALAPPDATA", "~"), program, "cache")
     return Path(env.get("XDG_CACHE_HOME") or "~/.cache", program)
@@ -70,7 +84,7 @@ def _of_uv(root: Path, env: Mapping[str, str]) -> str | Path:
         "/etc/uv/uv.toml",
     )
     if not any("cache-dir" in read_text(str(file)) for file in files):
-        return _usual("uv", env)
+        return usual_cache("uv", env)
     import subprocess
 
     from .processes import find_uv
@@ -81,4 +95,4 @@ def _of_uv(root: Path, env: Mapping[str, str]) -> str | Path:
         if uv
         else b""
     )
-    return root / os.fsdecode(said.strip()) if said else _usual("uv", env)
+    return root / os.fsdecode(said.strip()) if said else usual_cache("uv", env)
