@@ -50,10 +50,7 @@ class Uv:
             for name, value in os.environ.items()
             if name not in ("UV_PYTHON", "UV_PYTHON_DOWNLOADS")
         }
-        # uv reads none of pip's settings, and the rows may well install with pip.
-        index = pipconfig.setting("index-url", os.environ)
-        if index and self.env.keys().isdisjoint({"UV_INDEX_URL", "UV_DEFAULT_INDEX"}):
-            self.env["UV_DEFAULT_INDEX"] = index
+        self.env |= pipconfig.for_uv(os.environ)  # the rows may well install with pip
         self.has = cache(
             lambda python: self.run(["python", "find", "--no-project", python]).returncode == 0
         )

@@ -27,6 +27,14 @@ def setting(name: str, env: Mapping[str, str]) -> str:
     return next(filter(None, found), "")
 
 
+def for_uv(env: Mapping[str, str]) -> dict[str, str]:
+    """uv reads none of pip's settings, so it is told of pip's index unless it has been given its own."""
+    if not env.keys().isdisjoint({"UV_INDEX_URL", "UV_DEFAULT_INDEX"}):
+        return {}
+    index = setting("index-url", env)
+    return {"UV_DEFAULT_INDEX": index} if index else {}
+
+
 def _files(env: Mapping[str, str]) -> list[Path]:
     """In the order that pip reads them: later ones win."""
     chosen = env.get("PIP_CONFIG_FILE", "")
