@@ -104,6 +104,7 @@ class Runner(Model):
     environment: Literal["fresh", "system-site"] | None = doc(
         "system-site keeps the system's Python and its packages."
     )
+    fetch: bool = doc("false keeps the machine from fetching a toolkit or a compiler.", True)
 
 
 class Vars(Model):
@@ -226,6 +227,9 @@ class Matrix(Model):
     runners: Many[Runner] = doc("Where rows run. The first match serves a row.", [])
     env: Env = doc("Variables for every row; they take placeholders.", {})
     vars: Many[Vars] = doc("More placeholders.", [])
+    components: Values = doc(
+        "What a toolkit holds besides nvcc, cudart and CCCL, such as nvrtc or cublas.", []
+    )
     install: Many[Runnable] = doc("Commands that fill the row's environment.", [])
     verify: Many[Runnable] = doc("Commands that must succeed for the host to be the row.", [])
     test: dict[Name, Runnable] = doc("Suite name to command. Every suite runs.", {})

@@ -89,6 +89,7 @@ def make_plan(source: Source, layers: list[Layer], inputs: list[str], digest: st
         pins=dict(sorted(maker.pins.items())),
         components=components(catalog),
         hardware=catalog.hardware,
+        extras=settings.components,
         rows=tiers.rows(),
     )
     shown = shown_by_rows(plan)

@@ -84,6 +84,7 @@ class RowMaker:
             hotfixes=applying.hotfixes,
             steps=applying.steps,
             notes=resolved.verdict.notes,
+            fetch=resolved.runner is None or settings.matrix.runners[resolved.runner].fetch,
         )
 
     def _applying(self, facts: Facts) -> _Applying:

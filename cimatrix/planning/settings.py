@@ -12,9 +12,10 @@ from ..config.reader import Source
 from ..runtime.plan.conditions import Condition, spelling
 from ..runtime.plan.model import Command, Expect, Rule
 from ..runtime.plan.placeholders import BUILT_IN, near_misses
-from ..runtime.plan.vocabulary import BadValue
+from ..runtime.plan.vocabulary import BadValue, one_of
 from ..runtime.records import Json
 from ..runtime.report.errors import suggest
+from ..runtime.runner.toolkits.components import ALWAYS, COMPONENTS
 from .conditions import canonical, read_condition, specifier
 from .values import FieldReader
 
@@ -95,8 +96,16 @@ class Settings:
         self.skips = [self.skip(name, skip) for name, skip in matrix.skips.items()]
         self.hotfixes = [self.hotfix(name, hotfix) for name, hotfix in matrix.hotfixes.items()]
         self.steps = list(self.read_steps(matrix.workflow)) if matrix.workflow else []
+        self.components = self.read_components(matrix.components)
         self.check_placeholders(matrix.env, ("env",))
         self.check_placeholders(matrix.defaults.env if matrix.defaults else {}, ("defaults", "env"))
+
+    def read_components(self, written: list[str]) -> list[str]:
+        read = (
+            self.words.attempt(("components", index), one_of, "component", name.lower(), COMPONENTS)
+            for index, name in enumerate(written)
+        )
+        return sorted({name for name in read if name and name not in ALWAYS})
 
     def condition(self, raw: object, where: Where, at_render: bool = False) -> Condition:
         return read_condition(self.words, raw, where, at_render=at_render)

@@ -91,6 +91,7 @@ class Plan(NamedTuple):
     hardware: Hardware
     gpu_use: Strictness = Strictness.FAIL
     declared: dict[str, list[str]] = {}  # what a filter may name, where the rows do not show it
+    extras: list[str] = []  # the components that a toolkit has besides nvcc, cudart and CCCL
     rows: Sequence[Row] = ()
 
     @property

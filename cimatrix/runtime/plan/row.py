@@ -41,6 +41,7 @@ class Row(NamedTuple):
     hotfixes: list[str] = []
     steps: list[str] = []  # the conditional workflow steps that run
     notes: list[str] = []
+    fetch: bool = True  # whether its machine may fetch a toolkit
 
     @property
     def optional(self) -> bool:
