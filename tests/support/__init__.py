@@ -22,3 +22,8 @@ def missing(what):
 
 def tool(name):
     return shutil.which(name, path=f"{BIN}{os.pathsep}{os.environ['PATH']}") or missing(name)
+
+
+def large_download(what):
+    if not os.environ.get("TESTS_DOWNLOAD"):
+        pytest.skip(f"downloads {what}; set TESTS_DOWNLOAD=1")

@@ -28,7 +28,9 @@ def _pack(folder, stem, files):
     folder.mkdir(parents=True, exist_ok=True)
     with zipfile.ZipFile(folder / f"{stem}-py3-none-any.whl", "w") as archive:
         for name, content in files.items():
-            archive.writestr(name, content)
+            member = zipfile.ZipInfo(name)
+            member.external_attr = (0o100755 if content[:2] == "#!" else 0o100644) << 16
+            archive.writestr(member, content)
     return folder / f"{stem}-py3-none-any.whl"
 
 

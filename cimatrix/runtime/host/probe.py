@@ -34,7 +34,7 @@ def probe(
     gpus = [gpu._replace(model=hardware.model_of(gpu.name, gpu.cc) or "") for gpu in answers.gpus]
     l4t = _l4t()
     jetson_module = any(hardware.gpus[gpu.model].jetson for gpu in gpus if gpu.model)
-    jetson = bool(l4t) or "tegra" in platform.release() or jetson_module
+    jetson = is_jetson() or jetson_module
     api = Version.from_cuda_number(answers.api) if answers.api else None
     kernel = _kernel_driver(hardware, answers, api, jetson) if driver else _KernelDriver()
     headers = find_headers(env)
@@ -63,6 +63,11 @@ def probe(
             l4t=_TEGRA_RELEASE if l4t else "",
         ),
     )
+
+
+def is_jetson() -> bool:
+    """As far as the system tells, without the driver."""
+    return bool(_l4t()) or "tegra" in platform.release()
 
 
 def _kernel_driver(

@@ -13,9 +13,13 @@ class Headers(NamedTuple):
     file: str  # where they are, or were looked for
 
 
-def find_headers(env: Mapping[str, str]) -> Headers:
+def toolkit_home(env: Mapping[str, str]) -> Path:
     """The toolkit that a build would use. A variable that is set has the last word, even where it is wrong."""
-    return headers_under(Path(env.get("CUDA_PATH") or env.get("CUDA_HOME") or "/usr/local/cuda"))
+    return Path(env.get("CUDA_PATH") or env.get("CUDA_HOME") or "/usr/local/cuda")
+
+
+def find_headers(env: Mapping[str, str]) -> Headers:
+    return headers_under(toolkit_home(env))
 
 
 def headers_under(root: Path) -> Headers:
