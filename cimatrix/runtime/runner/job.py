@@ -44,7 +44,8 @@ class Job(NamedTuple):
     # The stages fill in the rest.
     facts: Facts  # planned, until they are measured
     base: Mapping[str, str]  # the variables, before the row's own
-    caches: dict[str, str] = {}  # the variables that name them
+    added: dict[str, str] = {}  # by the stages, over the row's own
+    toolkit: Path | None = None  # its root
     inquiry: Inquiry | None = None  # of the driver, begun ahead of the stages
     host: Host | None = None
     python: str | None = None
@@ -75,7 +76,7 @@ class Job(NamedTuple):
         )
 
     def env(self, command: Command | None = None) -> dict[str, str]:
-        own = self.own_variables(command) | self.caches
+        own = self.own_variables(command) | self.added
         own |= self.compiler.variables({**self.base, **own})
         return {
             **self.base,
@@ -83,6 +84,9 @@ class Job(NamedTuple):
             "CIMATRIX_REPORTS": str(self.reports),
             "CIMATRIX__VARIABLES": " ".join(own),
         }
+
+    def adding(self, variables: Mapping[str, str]) -> "Job":
+        return self._replace(added={**self.added, **variables})
 
     def remarking(self, remarks: Iterable[str]) -> "Job":
         """What is worth knowing, and is no fault."""

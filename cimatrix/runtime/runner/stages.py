@@ -21,7 +21,6 @@ from .environments import choice as environments
 from .environments.witness import start_witness_in
 from .job import Job
 from .suites import check_suites, test
-from .toolkits import choice as toolkits
 from .variables import build_caches
 
 Stage = Callable[[Job], Job]
@@ -49,7 +48,9 @@ def fetch(job: Job) -> Job:
     fields = job.row.fields
     if not (fields.ctk and fields.needs_headers):
         return job
-    return _check_headers(job._replace(base=toolkits.with_toolkit(fields.ctk.minor, job.base)))
+    from .toolkits.stage import with_toolkit
+
+    return _check_headers(with_toolkit(job, fields.ctk))
 
 
 def create(job: Job) -> Job:
@@ -83,6 +84,10 @@ def install(job: Job) -> Job:
 
 def check_environment(job: Job) -> Job:
     job = _check_python(job, inspect(job.python, job.env()))
+    if job.toolkit and job.row.fields.needs_wheels:
+        from .toolkits.stage import with_wheels_first
+
+        job = with_wheels_first(job)
     return _announce(job.refused_for(_failed_commands(job)), final=True)
 
 
@@ -100,9 +105,7 @@ def check_current(job: Job) -> Job:
 
 
 def _with_caches(job: Job) -> Job:
-    return job._replace(
-        caches=build_caches(job.stored, job.row, job.facts, job.request.without, job.base)
-    )
+    return job.adding(build_caches(job.stored, job.row, job.facts, job.request.without, job.base))
 
 
 def _measured(row: Row, host: Host) -> Facts:

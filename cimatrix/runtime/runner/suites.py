@@ -80,7 +80,8 @@ def _chosen(job: Job) -> list[Command]:
 
 def _run(job: Job, command: Command) -> Job:
     env = job.env(command)
-    wanted = variables.promised(job.plan, job.row, job.facts, job.decision(), command.env)
+    promised = variables.promised(job.plan, job.row, job.facts, job.decision(), command.env)
+    wanted = [setting for setting in promised if setting.name not in job.added]
     earlier = set(job.reports.iterdir())
     start = time.monotonic()
 

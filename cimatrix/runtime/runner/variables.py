@@ -149,11 +149,7 @@ def promised(
 ) -> list[Setting]:
     """What must reach the tests."""
     skips = Setting("CIMATRIX_SKIPS", ",".join(rule.name for rule in decision.skips), "the row")
-    settings = [
-        one
-        for one in _set_by_the_matrix(plan, row, facts, decision, own)
-        if one.name not in caches.NAMES
-    ]
+    settings = _set_by_the_matrix(plan, row, facts, decision, own)
     return [Setting("CIMATRIX_ROW", row.id, "the row"), skips, *settings]
 
 
