@@ -1,6 +1,6 @@
 """An entry of a tier to the combinations that it stands for."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from itertools import product
 from math import prod
@@ -9,7 +9,8 @@ from typing import NamedTuple
 from ..catalog.refusals import Refusal
 from ..config import model
 from ..config.nodes import Where
-from ..runtime.plan.fields import FIELDS, Fields
+from ..runtime.plan.fields import FIELDS
+from ..runtime.plan.row import Row
 from ..runtime.plan.vocabulary import BadValue
 from ..runtime.report.errors import count
 from .cover.product import Domains, Product
@@ -132,8 +133,8 @@ class Expansion:
             (Obstacle(_VANISHED, resolver.scope([field])) for field in differs), None
         )
 
-    def fewest(self, resolver: Resolver, have: Iterable[Fields]) -> list[Resolved]:
-        """The rows that `cover` keeps, given the fields of those that the tier has already."""
+    def fewest(self, resolver: Resolver, have: list[Row]) -> list[Resolved]:
+        """The rows that `cover` keeps, given those that the tier has already."""
         whole = Product(self.widened(resolver), partial(self.obstacle, resolver))
         groups = resolver.words.attempt((*self.where, "cover"), whole.groups, self.cover)
         if not groups:
@@ -145,7 +146,7 @@ class Expansion:
         cost = priced(
             costs, lambda point: costs[self.resolve(resolver, whole.given(point)).runner or 0]
         )
-        texts = (fields.texts() for fields in have)
+        texts = (row.fields.texts() for row in have)
         points = [
             whole.point({name: one[name] for name in self.domains if name in one}) for one in texts
         ]

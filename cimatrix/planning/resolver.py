@@ -11,6 +11,7 @@ from ..runtime.plan.conditions import DRIVER_FACTS, applies, holds, keys_of, wit
 from ..runtime.plan.facts import Fact, Facts, facts_of
 from ..runtime.plan.fields import ANY, FIELDS, NONE, read_fields
 from ..runtime.plan.versions import minor
+from ..runtime.report.errors import some
 from .describe import describe
 from .settings import Choice, Settings
 
@@ -55,14 +56,17 @@ class Resolved(NamedTuple):
 class Undecided(Exception):
     """A render-time choice rests on a fact that only the host can tell."""
 
+    help = "give the row a `gpu` and a `driver`, or keep such rows out of the condition"
+
     def __init__(self, choice: Choice, facts: Facts) -> None:
         self.choice = choice
-        self.unknown = [
+        unknown = [
             key for key in keys_of(choice.when, choice.unless) if facts.keys.get(key, "") is None
         ]
-        self.row = ", ".join(
+        row = ", ".join(
             f"{key} {facts.text(key)}" for key in ("gpu", "driver", "ctk") if key in facts.keys
         )
+        self.message = f"this is decided at render time, when `{some(unknown)}` is not known for a row with {row}"
 
 
 def decided(choice: Choice, facts: Facts) -> bool:

@@ -12,7 +12,7 @@ from ..runtime.plan.model import Rule
 from ..runtime.plan.placeholders import fill, values_of
 from ..runtime.plan.row import Row
 from ..runtime.plan.store import FOLDER, digest
-from .entries import Expansion
+from ..runtime.plan.versions import Version
 from .ids import row_id
 from .resolver import Resolved, decided, remembered
 from .routes import Router, assumed_route
@@ -26,6 +26,14 @@ class _Applying(NamedTuple):
     hotfixes: list[str]
     pinning: tuple[str, ...]  # the hot-fixes with constraints
     steps: list[str]
+
+
+class Stamp(NamedTuple):
+    """What a row has from its entry, besides its fields."""
+
+    name: str
+    env: dict[str, str]
+    line: int
 
 
 class RowMaker:
@@ -49,7 +57,7 @@ class RowMaker:
         keys = keys_of(*(condition for one in conditional for condition in (one.when, one.unless)))
         self.applying = remembered(keys, self._applying)
 
-    def make(self, entry: Expansion, resolved: Resolved) -> Row:
+    def make(self, stamp: Stamp, resolved: Resolved, *, pins_major: bool = False) -> Row:
         settings = self.settings
         fields = read_fields(resolved.values)
         facts = resolved.facts
@@ -58,18 +66,18 @@ class RowMaker:
             route = assumed_route(fields, resolved.verdict.expected)
         else:
             route = self.router.route(resolved.runner, facts, variables)
-        key = self._toolkit_pins(fields)
+        key = self._toolkit_pins(fields.ctk, fields.holds_minor and not pins_major)
         packages = tuple(pins.custom_packages(settings.packages, fields).items())
         applying = self.applying(facts)
         return Row(
-            id=row_id(fields, entry.label.name, entry.env),
+            id=row_id(fields, stamp.name, stamp.env),
             tiers=[],
-            line=entry.line,
+            line=stamp.line,
             fields=fields,
             expected=resolved.verdict.expected,
             runs_on=route.runs_on,
-            name=entry.label.name,
-            env=entry.env,
+            name=stamp.name,
+            env=stamp.env,
             optional_in=[],
             driver=resolved.verdict.demand,
             group=route.group,
@@ -119,17 +127,17 @@ class RowMaker:
             return EnvironmentKind.SYSTEM_SITE
         return EnvironmentKind.FRESH
 
-    def _toolkit_pins(self, fields: Fields) -> str:
-        """The key under which the plan holds the pins of this row's toolkit."""
-        if fields.ctk is None:
+    def _toolkit_pins(self, ctk: Version | None, of_minor: bool) -> str:
+        """The key under which the plan holds the pins of this toolkit."""
+        if ctk is None:
             return ""
-        key = fields.ctk.minor if fields.holds_minor else f"{fields.ctk.major}.x"
+        key = ctk.minor if of_minor else f"{ctk.major}.x"
         if key in self.pins:
             return key
-        if fields.holds_minor:
-            self.pins[key] = catalog_pins.for_minor(self.settings.catalog, fields.ctk.minor)
+        if of_minor:
+            self.pins[key] = catalog_pins.for_minor(self.settings.catalog, ctk.minor)
         else:
-            self.pins[key] = catalog_pins.for_major(self.settings.catalog, fields.ctk.major)
+            self.pins[key] = catalog_pins.for_major(self.settings.catalog, ctk.major)
         return key
 
     def _constraints(

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 
-from ..runtime.plan.fields import Fields
 from ..runtime.plan.row import Row
 from ..runtime.plan.vocabulary import BadValue
-from ..runtime.report.errors import some, suggest
+from ..runtime.report.errors import suggest
 from .cover.solver import MOST_COMBINATIONS
 from .cover.space import TooHard
 from .entries import Expansion
 from .resolver import Resolver, Undecided
-from .rows import RowMaker
+from .rows import RowMaker, Stamp
 from .settings import Settings
 
 DEFAULT_TIER = "pull-request"
@@ -33,9 +32,8 @@ class Tiers:
         if not self.entries:
             self.entries[DEFAULT_TIER] = [Expansion(settings, DEFAULT_TIER, ("axes",), None)]
         self.made: dict[str, Row] = {}
-        self.members: dict[
-            str, dict[str, bool]
-        ] = {}  # for each tier, its rows' ids and whether they are optional
+        # For each tier, its rows' ids and whether they are optional.
+        self.members: dict[str, dict[str, bool]] = {}
         self.combinations = 0
         for name in self.in_order():
             self.members[name] = self.gather(name)
@@ -116,7 +114,7 @@ class Tiers:
         for entry in sorted(self.entries[tier], key=lambda entry: bool(entry.cover)):
             counting = (id for id, optional in members.items() if entry.optional or not optional)
             added[entry] = self.add(
-                entry, [self.made[id].fields for id in counting] if entry.cover else []
+                entry, [self.made[id] for id in counting] if entry.cover else []
             )
             for id in added[entry]:
                 members[id] = entry.optional and members.get(id, True)
@@ -136,12 +134,13 @@ class Tiers:
             )
         return members
 
-    def add(self, entry: Expansion, have: list[Fields]) -> list[str]:
+    def add(self, entry: Expansion, have: list[Row]) -> list[str]:
         if not all(entry.domains.values()) or self.combinations > MOST_ROWS * 5:
             return []  # the fault has been reported
         try:
             found = entry.fewest(self.resolver, have) if entry.cover else entry.every(self.resolver)
-            ids = [self.keep(self.maker.make(entry, resolved), entry) for resolved in found]
+            stamp = Stamp(entry.label.name, entry.env, entry.line)
+            ids = [self.keep(self.maker.make(stamp, resolved), entry) for resolved in found]
         except BadValue as error:
             self.source.error(entry.where, error.message, error.help, key=True)
             return []
@@ -150,15 +149,7 @@ class Tiers:
             self.source.error(entry.where, message, "split it, or use smaller groups", key=True)
             return []
         except Undecided as error:
-            message = (
-                f"this is decided at render time, when `{some(error.unknown)}` is not known "
-                f"for a row with {error.row}"
-            )
-            self.source.error(
-                error.choice.where,
-                message,
-                "give the row a `gpu` and a `driver`, or keep such rows out of the condition",
-            )
+            self.source.error(error.choice.where, error.message, error.help)
             return []
         self.combinations += len(ids) + len(entry.dropped)
         if len(self.made) > MOST_ROWS or self.combinations > MOST_ROWS * 5:

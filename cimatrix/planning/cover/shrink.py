@@ -6,15 +6,14 @@ from itertools import combinations
 from typing import NamedTuple
 
 from ...catalog.refusals import Refusal
-from ...config import model
 from ...config.writer import Written, key_order
 from ...runtime.plan.fields import FIELDS, flag
 from ...runtime.plan.row import Row
 from ...runtime.plan.vocabulary import BadValue
 from ...runtime.report.errors import BadInput, Diagnostic
-from ..entries import Expansion
 from ..planner import Planned
 from ..resolver import Label, Obstacle, Resolved, Undecided
+from ..rows import Stamp
 from .product import Product
 from .solver import Group, priced, solve
 from .space import Point, TooHard
@@ -76,9 +75,8 @@ class _Known:
         if original := self.original.get(tuple(sorted(given.items()))):
             return original._replace(tiers=[self.tier], optional_in=[])
         label = self.labels[given.get("env")]
-        written = model.Entry.model_construct(name=label.name, env=label.env, optional=False)
-        entry = Expansion(self.planned.settings, self.tier, ("tiers", self.tier), written)
-        return self.planned.tiers.maker.make(entry, self.resolve(given))._replace(tiers=[self.tier])
+        stamp = Stamp(label.name, label.env, label.line)
+        return self.planned.tiers.maker.make(stamp, self.resolve(given))._replace(tiers=[self.tier])
 
 
 def shrink(planned: Planned, tier: str, cover: Sequence[object]) -> Shrunk:
