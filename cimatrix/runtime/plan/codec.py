@@ -16,13 +16,15 @@ from .row import Container, Row, StoredRows
 from .versions import Version
 
 FORMAT = 1
-_AN_ITEM_A_LINE = ("install", "verify", "suites", "skips", "hotfixes", "rows")
+_AN_ITEM_A_LINE = ("install", "verify", "suites", "skips", "hotfixes", "builds", "rows")
 _ROW_DEFAULTS = {name: Row._field_defaults.get(name) for name in Row._fields}
 
 
 def body_of(plan: Plan) -> str:
     """The file from its second line on."""
-    data = encode_record(plan._replace(rows=()), sparse=True)
+    data = encode_record(plan._replace(builds=(), rows=()), sparse=True)
+    if plan.builds:
+        data["builds"] = list(map(_encode_row, plan.builds))
     data["rows"] = list(map(_encode_row, plan.rows))
     text = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
     parts = []
@@ -51,11 +53,15 @@ def _encode_row(row: Row) -> Json:
 
 def plan_of(body: bytes) -> Plan:
     """The checksum has vouched for the body, so its layout can be relied on."""
-    settings, _, rows = body.partition(b',\n"rows": [\n')
-    lines = rows.removesuffix(b"\n]\n}\n").split(b",\n")
+    before, _, rows = body.partition(b',\n"rows": [\n')
+    settings, _, builds = before.partition(b',\n"builds": [\n')
     return decode(Plan, json.loads(b"{" + settings + b"}"))._replace(
-        rows=StoredRows(lines, _decode_rows)
+        builds=_stored(builds.removesuffix(b"\n]")), rows=_stored(rows.removesuffix(b"\n]\n}\n"))
     )
+
+
+def _stored(lines: bytes) -> StoredRows:
+    return StoredRows(lines.split(b",\n") if lines else [], _decode_rows)
 
 
 def _decode_rows(lines: list[bytes]) -> list[Row]:

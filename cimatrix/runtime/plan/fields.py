@@ -65,6 +65,11 @@ class Fields(NamedTuple):
         return f"{self.os}-{self.arch}"
 
     @property
+    def built_on(self) -> System:
+        """WSL runs what Linux builds."""
+        return System.LINUX if self.os is System.WSL else self.os
+
+    @property
     def needs_headers(self) -> bool:
         return self.toolkit in (ToolkitKind.SYSTEM, ToolkitKind.BOTH)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from ..report.errors import BadInput, Diagnostic, some, suggest
+from ..report.errors import BadInput, Diagnostic, count, some, suggest
 from .conditions import Condition, applies
 from .facts import Facts
 from .fields import Word
@@ -11,7 +11,9 @@ from .hardware import Hardware
 from .placeholders import BUILT_IN, fill, near_misses, values_of
 from .row import Row, mentioning
 
-MOST_ARTIFACTS = 6  # of a row: the action has a download step for each
+# Of a row: the action has a download step for each.
+MOST_ARTIFACTS = 6
+MOST_BUILD_NAMES = 6
 
 
 class Expect(Word):
@@ -92,6 +94,8 @@ class Plan(NamedTuple):
     gpu_use: Strictness = Strictness.FAIL
     declared: dict[str, list[str]] = {}  # what a filter may name, where the rows do not show it
     extras: list[str] = []  # the components that a toolkit has besides nvcc, cudart and CCCL
+    recipes: dict[str, list[Command]] = {}  # the commands of each name under `builds`
+    builds: Sequence[Row] = ()  # each after those that it needs
     rows: Sequence[Row] = ()
 
     @property
@@ -120,24 +124,44 @@ class Plan(NamedTuple):
         return self.tiers[0]
 
     def row(self, part: str) -> Row:
-        """The row with this id, or the only one whose id holds this text."""
+        """The row or build with this id, or the only one whose id holds this text."""
         wanted = part.lower()
-        holding = [row for row in mentioning(self.rows, wanted) if wanted in row.id]
-        found = [row for row in holding if row.id == wanted] or holding
+        rows = [row for row in mentioning(self.rows, wanted) if wanted in row.id]
+        builds = [build for build in mentioning(self.builds, wanted) if wanted in build.id]
+        exact = [one for one in rows + builds if one.id == wanted]
+        # A build's name may well be part of a row's id, as `wheel` is of `wheels`.
+        named = [build for build in builds if f"{wanted}-".startswith(f"{build.build}-")]
+        found = exact or named or rows or builds
         if len(found) == 1:
             return found[0]
         if found:
+            message = f"'{part}' is part of {count(len(found), found[0].noun)}"
             ids = some((row.id for row in found), 8)
-            raise BadInput(
-                Diagnostic(
-                    f"'{part}' is part of {len(found)} rows", None, ids, "give more of the id"
-                )
-            )
-        raise BadInput(
-            Diagnostic(
-                f"no row's id holds '{part}'", help=suggest(part, (row.id for row in self.rows))
-            )
-        )
+            raise BadInput(Diagnostic(message, None, ids, "give more of the id"))
+        way_out = suggest(part, (one.id for one in (*self.rows, *self.builds)))
+        raise BadInput(Diagnostic(f"no row's id holds '{part}'", help=way_out))
+
+    def builds_of(self, rows: Iterable[Row]) -> list[Row]:
+        """All that these need, also by way of other builds, in the order in which to make them."""
+        wanted = {id for row in rows for id in row.builds}
+        found = []
+        for build in reversed(list(self.builds)) if wanted else ():
+            if build.id in wanted:
+                wanted.update(build.builds)
+                found.append(build)
+        return found[::-1]
+
+    def served(self, rows: Iterable[Row]) -> dict[str, list[str]]:
+        """For each build that these need, also by way of others, the ids of those that do."""
+        found: dict[str, list[str]] = {}
+        for row in rows:
+            for build in self.builds_of([row]):
+                found.setdefault(build.id, []).append(row.id)
+        return found
+
+    def rows_of(self, build: Row) -> list[Row]:
+        """Those that take its files."""
+        return [row for row in mentioning(self.rows, build.id) if build.id in row.builds]
 
     def left_out(self, without: Iterable[str]) -> list[str]:
         """The rules that `--without` names."""

@@ -42,6 +42,20 @@ class Row(NamedTuple):
     steps: list[str] = []  # the conditional workflow steps that run
     notes: list[str] = []
     fetch: bool = True  # whether its machine may fetch a toolkit
+    builds: list[str] = []  # the ids of those that it needs
+    # A build is a row too:
+    build: str = ""  # its name
+    portable: bool = False
+    archs: list[str] = []
+
+    @property
+    def noun(self) -> str:
+        return "build" if self.build else "row"
+
+    @property
+    def inline(self) -> bool:
+        """Whether it is a build that runs in its row's own job, since only a Jetson has its toolkit."""
+        return bool(self.build and self.fields.jetpack)
 
     @property
     def optional(self) -> bool:
@@ -62,7 +76,8 @@ class Row(NamedTuple):
 
     def facts(self) -> Facts:
         """As planned."""
-        return facts_of(self.fields.texts(), self.expected, self.name, self.optional)
+        facts = facts_of(self.fields.texts(), self.expected, self.name, self.optional)
+        return facts.with_key("build", self.build) if self.build else facts
 
     def job_in(self, tier: str) -> str:
         return f"optional-{self.job}" if tier in self.optional_in else self.job

@@ -40,6 +40,10 @@ def to_start(plan: Plan, tier: str, where: list[str], forks: Forks | None) -> li
     return [row for row in rows if row.id not in held]
 
 
+def with_own_jobs(builds: Iterable[Row]) -> list[Row]:
+    return [build for build in builds if not build.inline]
+
+
 def filtered(plan: Plan, rows: list[Row], where: list[str]) -> list[Row]:
     if not where:
         return rows
@@ -109,10 +113,14 @@ def _read_filter(words: Vocabulary, item: str) -> tuple[str, str]:
 
 
 def held_back(plan: Plan, rows: list[Row], forks: Forks | None) -> set[str]:
-    """The self-hosted rows, where this run is a fork's pull request and may not start them."""
+    """The rows that need a self-hosted machine, where this run is a fork's pull request and may not start them."""
     if (forks or plan.forks) is Forks.ALLOW or not _from_fork():
         return set()
-    return {row.id for row in rows if row.group or not all(map(HOSTED.fullmatch, row.labels))}
+    return {row.id for row in rows if not all(map(is_hosted, [row, *plan.builds_of([row])]))}
+
+
+def is_hosted(row: Row) -> bool:
+    return not row.group and all(map(HOSTED.fullmatch, row.labels))
 
 
 def _from_fork() -> bool:
@@ -143,6 +151,7 @@ def matrix(rows: Iterable[Row], tier: str) -> Json:
 def _matrix_item(row: Row, tier: str) -> Json:
     return {
         "id": row.id,
+        **({"build": row.build} if row.build else {}),
         **row.fields.texts(),
         "driver-branch": row.expected.known_branch or "",
         "optional": tier in row.optional_in,

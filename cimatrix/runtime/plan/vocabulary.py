@@ -54,6 +54,7 @@ class Vocabulary:
         self.hardware = hardware
         self.axes = dict(axes)
         self.custom = dict(custom)
+        self.builds: list[str] = []  # their names
         self.driver_names = list(dict.fromkeys([*DRIVER_NAMES, *driver_names]))
 
     def wanted(self, key: str, raw: str) -> str:
@@ -90,6 +91,8 @@ class Vocabulary:
             )
         if key in FLAGS:
             return one_of(f"{key} value", value, ("true", "false"))
+        if key == "build" and key not in self.custom:
+            return one_of(key, value, self.builds)
         return value if key == "name" else self.value(key, value)
 
     def value(self, field: str, raw: str) -> str:
