@@ -180,6 +180,24 @@ class Workflow(Model):
     runs_on: Many[NoExpression] = doc("The CPU runner of the plan and the gate.", ["ubuntu-24.04"])
 
 
+class Build(Conditional):
+    run: Many[Runnable] = Field(
+        description="Commands that leave files in $CIMATRIX_OUT.", min_length=1
+    )
+    per: Values | None = doc(
+        "What its builds differ by: python, ctk, ctk-major and custom axes. By default [python, ctk]."
+    )
+    portable: bool = doc("One build serves every system and architecture.", False)
+    ctk: Annotated[dict[Text, Text], short_for("*", str, {"type": ["string", "number"]})] = doc(
+        "With ctk-major: oldest or newest of its rows, or a toolkit for each major.", {}
+    )
+    needs: Values = doc("Other builds, whose files it gets.", [])
+    archs: Values = doc(
+        "tested, all, or a list such as [8.9, 9.0+PTX]. Without it, the project chooses.", []
+    )
+    timeout_minutes: Annotated[int, Field(gt=0, le=7200)] | None = doc("The limit for its job.")
+
+
 class Gate(Model):
     never_run: Literal["report", "fail"] = doc(
         "What a test that ran on no row does to the gate.", "report"
@@ -230,6 +248,16 @@ class Matrix(Model):
     components: Values = doc(
         "What a toolkit holds besides nvcc, cudart and CCCL, such as nvrtc or cublas.", []
     )
+    builds: dict[
+        Annotated[
+            str,
+            matching(
+                r"[a-z][a-z0-9_-]{0,29}",
+                "a build's name: use up to 30 small letters, digits, '_' and '-'",
+            ),
+        ],
+        Build,
+    ] = doc("What is compiled on a CPU, for the rows to test.", {})
     install: Many[Runnable] = doc("Commands that fill the row's environment.", [])
     verify: Many[Runnable] = doc("Commands that must succeed for the host to be the row.", [])
     test: dict[Name, Runnable] = doc("Suite name to command. Every suite runs.", {})

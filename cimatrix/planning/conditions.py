@@ -63,6 +63,8 @@ def _wanted(
     words: FieldReader, key: str, raw: object, where: Where, at_render: bool
 ) -> Wanted | None:
     known = [*KEYS, *words.custom]
+    if words.builds:
+        known.append("build")
     if key not in known:
         words.source.error(
             where, f"unknown key '{key}' in a condition", suggest(key, known), key=True

@@ -41,6 +41,8 @@ _IN_VARIABLES = (
     "folder",
     "runner-python",
 )
+# Only a file that has builds gives these up.
+_OF_BUILDS = ("build", "builds", "out", "rows", "archs", "needs")
 RESERVED = {*KEYS, *ENTRY_KEYS, *BUILT_IN, *_IN_JSON, *_IN_VARIABLES}
 
 
@@ -73,6 +75,7 @@ class FieldReader(Vocabulary):
         sound = [name for name in matrix.custom if self.sound_axis(name, matrix)]
         custom = {name: list(dict.fromkeys(matrix.custom[name].values)) for name in sound}
         super().__init__(catalog.hardware, {}, custom, map(str.lower, matrix.drivers))
+        self.builds = list(matrix.builds)
         self.fleet = {
             name.lower(): self.meanings(name, meanings) for name, meanings in matrix.drivers.items()
         }
@@ -101,7 +104,8 @@ class FieldReader(Vocabulary):
 
     def sound_axis(self, name: str, matrix: Matrix) -> bool:
         twins = [other for other in matrix.custom if _variable(other) == _variable(name)]
-        if is_reserved(name) or twins[0] != name or not name.isascii():
+        of_builds = matrix.builds and _variable(name) in _OF_BUILDS
+        if is_reserved(name) or of_builds or twins[0] != name or not name.isascii():
             way_out = (
                 "list a built-in field under `axes`"
                 if name in FIELDS

@@ -1,0 +1,1 @@
+"""The builds that follow from the rows."""
