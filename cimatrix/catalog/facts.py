@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
+from ..runtime.plan.fields import Fields
 from ..runtime.plan.hardware import Board, Hardware
 from ..runtime.plan.versions import Version, major, numbers
 from ..runtime.records import decode
@@ -62,6 +63,10 @@ class Catalog:
 
     def is_jetson(self, gpu: str) -> bool:
         return gpu in self.gpus and self.gpus[gpu].jetson
+
+    def is_tegra(self, fields: Fields) -> bool:
+        """Whether it is a Jetson whose toolkit is not that of Arm servers."""
+        return bool(fields.jetpack and self.jetpacks[fields.jetpack.minor].tegra)
 
     def branch_named(self, number: str) -> Version | None:
         """The branch that a bare number means, by its own name or by one of its Windows numbers."""

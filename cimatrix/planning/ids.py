@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 
-from ..runtime.plan.fields import ANY, Fields
+from ..runtime.plan.fields import ANY, NONE, Fields
 from ..runtime.plan.store import digest
 
 _LONGEST = 160
@@ -20,6 +20,22 @@ def row_id(fields: Fields, name: str, env: Mapping[str, str]) -> str:
     return whole
 
 
+def build_id(name: str, key: Mapping[str, str]) -> str:
+    """Only what it differs by, so that its artifact keeps its name when rows come and go."""
+    rest = dict(key)
+    parts = [name, rest.pop("os", ""), rest.pop("arch", "")]
+    major = rest.pop("ctk-major", NONE)
+    for field, prefix in (("python", "py"), ("ctk", "ctk"), ("jetpack", "jp")):
+        value = rest.pop(field, major if field == "ctk" else NONE)
+        if value != NONE:
+            parts.append(prefix + value)
+    return _shortened("-".join(filter(None, [*parts, *sorted(map(_custom, rest.items()))])))
+
+
+def _shortened(whole: str) -> str:
+    return whole if len(whole) <= _LONGEST else f"{whole[: _LONGEST - 9]}-{digest(whole, size=8)}"
+
+
 @cache
 def _of_fields(fields: Fields) -> str:
     whole = "-".join(
@@ -30,7 +46,7 @@ def _of_fields(fields: Fields) -> str:
             *sorted(map(_custom, fields.custom)),
         ]
     )
-    return whole if len(whole) <= _LONGEST else f"{whole[: _LONGEST - 9]}-{digest(whole, size=8)}"
+    return _shortened(whole)
 
 
 def _cuda(fields: Fields) -> Iterator[str]:

@@ -12,7 +12,9 @@ from ..config.reader import Source
 from ..config.validate import validate
 from ..runtime.plan.conditions import spelling
 from ..runtime.plan.model import Forks, Plan, Strictness
+from ..runtime.plan.row import Row
 from ..runtime.plan.selection import shown_by_rows
+from .builds.recipes import Recipe, read_recipes
 from .entries import Dropped
 from .resolver import Resolver
 from .rows import RowMaker
@@ -28,6 +30,7 @@ class Planned(NamedTuple):
     settings: Settings
     resolver: Resolver
     tiers: Tiers
+    recipes: list[Recipe]
     triggers: dict[str, Events]  # of each tier that gets a workflow
 
     @property
@@ -61,7 +64,14 @@ def make_plan(source: Source, layers: list[Layer], inputs: list[str], digest: st
     settings = Settings(source, matrix, catalog)
     resolver = Resolver(settings)
     maker = RowMaker(settings)
+    recipes = read_recipes(settings)
     tiers = Tiers(settings, resolver, maker)
+    rows = tiers.rows()
+    builds: list[Row] = []
+    if recipes:
+        from .builds.derive import derive
+
+        builds, rows = derive(settings, maker, recipes, rows)
     on = triggers(source, matrix, list(tiers.entries))
     source.raise_errors()
     workflow = matrix.workflow
@@ -90,10 +100,12 @@ def make_plan(source: Source, layers: list[Layer], inputs: list[str], digest: st
         components=components(catalog),
         hardware=catalog.hardware,
         extras=settings.components,
-        rows=tiers.rows(),
+        recipes={recipe.name: recipe.run for recipe in recipes},
+        builds=builds,
+        rows=rows,
     )
     shown = shown_by_rows(plan)
     declared = {
         key: values for key, values in settings.words.declared().items() if values != shown[key]
     }
-    return Planned(plan._replace(declared=declared), settings, resolver, tiers, on)
+    return Planned(plan._replace(declared=declared), settings, resolver, tiers, recipes, on)

@@ -1,0 +1,203 @@
+"""From the rows of all tiers to their builds."""
+
+from typing import NamedTuple
+
+from ...catalog.verdict import Verdict
+from ...runtime.plan.facts import Facts, HostFacts, facts_of
+from ...runtime.plan.fields import NONE, Arch, System, ToolkitKind
+from ...runtime.plan.model import MOST_BUILD_NAMES
+from ...runtime.plan.row import Row
+from ...runtime.plan.versions import Version, numbers
+from ...runtime.plan.vocabulary import EXTREMES
+from ..ids import build_id
+from ..resolver import Resolved, Undecided, decided
+from ..rows import RowMaker, Stamp
+from ..settings import Settings
+from .archs import archs_of
+from .recipes import Key, Recipe
+
+
+class Derived(NamedTuple):
+    builds: list[Row]
+    rows: list[Row]
+
+
+def derive(settings: Settings, maker: RowMaker, recipes: list[Recipe], rows: list[Row]) -> Derived:
+
+    try:
+        return _Deriver(settings, maker, recipes, rows).derive()
+    except Undecided as error:
+        settings.source.error(error.choice.where, error.message, error.help)
+        return Derived([], rows)
+
+
+class _Deriver:
+    def __init__(
+        self, settings: Settings, maker: RowMaker, recipes: list[Recipe], rows: list[Row]
+    ) -> None:
+        self.settings = settings
+        self.maker = maker
+        self.recipes = recipes
+        self.rows = rows
+        self.made: dict[str, dict[Key, Row]] = {}
+        self.needed: dict[str, list[Row]] = {row.id: [] for row in rows}
+
+    def derive(self) -> Derived:
+        direct = {
+            recipe.name: [row for row in self.rows if self._needs(row, recipe)]
+            for recipe in self.recipes
+        }
+        served = dict(direct)
+        for recipe in reversed(self.recipes):
+            for name in recipe.needs:
+                if not direct[name]:  # only other builds need it, so it follows from their rows
+                    served[name] = served[name] + served[recipe.name]
+        for recipe in self.recipes:
+            self._make_all(recipe, served[recipe.name], bool(direct[recipe.name]))
+        rows = [_with_builds(row, self.needed[row.id]) for row in self.rows]
+        builds = [build for made in self.made.values() for build in made.values()]
+        derived = Derived(_in_tiers(builds, rows), rows)
+        self._refuse_what_no_workflow_can_do(derived)
+        return derived
+
+    def _refuse_what_no_workflow_can_do(self, derived: Derived) -> None:
+        source = self.settings.source
+        names = {row.id: "" for row in derived.rows}
+        for build in derived.builds:
+            if names.setdefault(build.id, build.build) != build.build:
+                message = f"one of these builds gets the id {build.id}, which is taken"
+                source.error(("builds", build.build), message, "give it another name", key=True)
+        for row in (*derived.builds, *derived.rows):
+            if len({names[id] for id in row.builds}) > MOST_BUILD_NAMES:
+                message = f"{row.id} needs more than {MOST_BUILD_NAMES} of these"
+                source.error(("builds",), message, "merge some, or narrow their `when`", key=True)
+                return
+
+    def _needs(self, row: Row, recipe: Recipe) -> bool:
+        choice = recipe.choice
+        return not (choice.when or choice.unless) or decided(choice, row.facts())
+
+    def _make_all(self, recipe: Recipe, rows: list[Row], direct: bool) -> None:
+        groups: dict[Key, list[Row]] = {}
+        for row in rows:
+            key = recipe.key(row.fields, self.settings.catalog.is_tegra(row.fields))
+            groups.setdefault(key, []).append(row)
+        made = {key: self._make(recipe, key, group) for key, group in groups.items()}
+        self.made[recipe.name] = made
+        if not direct:
+            return
+        for key, group in groups.items():
+            for row in group:
+                self.needed[row.id].append(made[key])
+
+    def _make(self, recipe: Recipe, key: Key, rows: list[Row]) -> Row:
+        told = dict(key)
+        values = self._values(recipe, told, rows)
+        expected = HostFacts(jetson="jetpack" in told, nvml=False)
+        facts = facts_of(values, expected).with_key("build", recipe.name)
+        resolved = Resolved(values, facts, Verdict(None, expected, None, []), self._runner(facts))
+        # Such rows' packages pin a toolkit minor of their own, so their build's cannot be held to another.
+        unpinned = all(row.fields.toolkit is ToolkitKind.UNPINNED for row in rows)
+        stamp = Stamp("", {}, self.settings.source.place(recipe.choice.where, key=True).line)
+        build = self.maker.make(stamp, resolved, pins_major=unpinned)
+        platform = build.fields.platform if "os" in told else "any"
+        return build._replace(
+            id=build_id(recipe.name, told),
+            build=recipe.name,
+            portable="os" not in told,
+            job=f"build-{recipe.name}-{platform}{build.job.removeprefix('rows')}",
+            archs=self._archs(recipe, build.fields.ctk, rows),
+            builds=[
+                one.id
+                for name in recipe.needs
+                for other, one in self.made[name].items()
+                if _agree(told, dict(other))
+            ],
+            skips=[],
+        )
+
+    def _values(self, recipe: Recipe, told: dict[str, str], rows: list[Row]) -> dict[str, str]:
+        oldest = min(
+            (str(row.fields.python) for row in rows),
+            key=lambda one: (one.endswith("t"), numbers(one)),
+        )
+        values = {
+            "os": told.get("os", System.LINUX),
+            "arch": told.get("arch", Arch.AMD64),
+            "python": told.get("python", oldest),
+        }
+        values["ctk"] = _toolkit(recipe, told, rows)
+        if values["ctk"] != NONE:
+            values["toolkit"] = ToolkitKind.SYSTEM
+        values["gpu"] = NONE
+        if "jetpack" in told:
+            values["jetpack"] = told["jetpack"]
+        values["compat"] = "false"
+        values |= {axis: told[axis] for axis in self.settings.words.custom if axis in told}
+        return {field: str(value) for field, value in values.items()}
+
+    def _runner(self, facts: Facts) -> int | None:
+        """A runner that says nothing of builds or of CPU rows is taken to be a GPU's."""
+        for index, choice in enumerate(self.settings.runners):
+            meant = [one for one in choice.when if "build" in one or NONE in one.get("gpu", ())]
+            if meant and decided(choice._replace(when=meant), facts):
+                return index
+        return None
+
+    def _archs(self, recipe: Recipe, ctk: Version | None, rows: list[Row]) -> list[str]:
+        if not (recipe.archs and ctk):
+            return []
+        archs = archs_of(recipe.archs, ctk, rows)
+        if not archs:
+            where = (*recipe.choice.where, "archs")
+            self.settings.source.error(
+                where, f"CUDA {ctk.minor} can target none of these", "add one that it can"
+            )
+        return archs
+
+
+def _toolkit(recipe: Recipe, told: dict[str, str], rows: list[Row]) -> str:
+    if told.get("ctk-major", NONE) == NONE:
+        return NONE
+    choice = recipe.ctk.get(told["ctk-major"]) or recipe.ctk.get("*") or "oldest"
+    if "ctk" not in told and choice not in EXTREMES:
+        return choice
+    toolkits = sorted(row.fields.ctk for row in rows if row.fields.ctk)
+    minor = toolkits[-1 if choice == "newest" else 0].minor
+    # A third digit may name its container.
+    return max(ctk for ctk in toolkits if ctk.minor == minor)
+
+
+def _agree(build: dict[str, str], needed: dict[str, str]) -> bool:
+    if "ctk-major" in needed and build.get("jetpack") != needed.get("jetpack"):
+        return False  # a Jetson's toolkit is not that of Arm servers
+    return all(build[field] == needed[field] for field in build.keys() & needed.keys())
+
+
+def _with_builds(row: Row, builds: list[Row]) -> Row:
+    """Its job is then its platform's own, so that it waits for no other's builds."""
+    if not builds:
+        return row
+    job = f"{row.job}-{row.fields.built_on}-{row.fields.arch}"
+    return row._replace(builds=[build.id for build in builds], job=job)
+
+
+def _in_tiers(builds: list[Row], rows: list[Row]) -> list[Row]:
+    """A build is in each tier that needs it, and optional where only optional rows do."""
+    tiers: dict[str, dict[str, bool]] = {build.id: {} for build in builds}
+
+    def pass_on(row: Row) -> None:
+        for id in row.builds:
+            for tier in row.tiers:
+                tiers[id][tier] = tiers[id].get(tier, True) and tier in row.optional_in
+
+    for row in rows:
+        pass_on(row)
+    placed = []
+    for build in reversed(builds):
+        own = tiers[build.id]
+        placed.append(
+            build._replace(tiers=list(own), optional_in=[tier for tier in own if own[tier]])
+        )
+        pass_on(placed[-1])
+    return [build for build in reversed(placed) if build.tiers]
