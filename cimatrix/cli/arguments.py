@@ -60,6 +60,7 @@ def _render(parser: ArgumentParser) -> None:
 def _show(parser: ArgumentParser) -> None:
     _some_rows(parser)
     parser.add_argument("row", nargs="?", metavar="ROW", help=_ROW)
+    _flag(parser, "--builds", "list the builds that the rows need")
     _flag(parser, "--dropped", "list what was left out, and why")
     _flag(parser, "--coverage", "show which pairs of values are tested")
     _formats(parser, "table", "json", "markdown")

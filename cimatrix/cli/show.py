@@ -31,24 +31,31 @@ _UNLIMITED = 7  # of those groups, where nothing limits a line
 
 def show(args: Namespace) -> int:
     home = matrix.find(args.file)
+    if sum(map(bool, (args.row, args.builds, args.dropped, args.coverage))) > 1:
+        message = "ROW, --builds, --dropped and --coverage are four views"
+        raise BadInput(Diagnostic(message, help="ask for one at a time"))
     if args.dropped or args.coverage:
-        if args.row or (args.dropped and args.coverage):
-            raise BadInput(
-                Diagnostic(
-                    "ROW, --dropped and --coverage are three views", help="ask for one at a time"
-                )
-            )
         return (_dropped if args.dropped else _coverage)(home, args)
     plan = matrix.quick_plan(home)
     rows = _chosen(plan, args.tier, args.where)
-    rows = [plan._replace(rows=rows).row(args.row)] if args.row else rows
+    if args.builds:
+        return _builds(plan, rows, args.format)
+    served = plan.served(rows) if args.row else {}
+    rows = (
+        [plan._replace(builds=plan.builds_of(rows), rows=rows).row(args.row)] if args.row else rows
+    )
     if args.tier:
         rows = [
             row._replace(optional_in=row.tiers if args.tier in row.optional_in else [])
             for row in rows
         ]
     if args.format == "json":
-        terminal.show_json(terminal.as_json(plan, row) for row in rows)
+        terminal.show_json(
+            terminal.build_as_json(plan, row, served[row.id])
+            if row.build
+            else terminal.as_json(plan, row)
+            for row in rows
+        )
     elif args.row:
         terminal.show(_detail(plan, rows[0]), args.format)
     else:
@@ -56,6 +63,17 @@ def show(args: Namespace) -> int:
             _markdown(rows) if args.format == "markdown" else _listing(plan, rows, args.tier),
             args.format,
         )
+    return 0
+
+
+def _builds(plan: Plan, rows: list[Row], format: str) -> int:
+    if format == "json":
+        served = plan.served(rows)
+        builds = plan.builds_of(rows)
+        terminal.show_json(terminal.build_as_json(plan, one, served[one.id]) for one in builds)
+    else:
+        table = tables.builds_table(plan, rows)
+        terminal.show([table if table.rows else "No row needs a build."], format)
     return 0
 
 
@@ -134,7 +152,10 @@ def _settings(plan: Plan, row: Row) -> Iterator[tuple[str, str]]:
         "expected",
         ", ".join(f"{key} {value or 'known only on the host'}" for key, value in expected.items()),
     )
-    yield "runs-on", row.pool
+    yield "runs-on", "its rows' own jobs" if row.inline else row.pool
+    yield "archs", " ".join(row.archs)
+    for id in row.builds:
+        yield "needs", id
     if row.container:
         yield "container", f"{row.container.image} {row.container.options}"
     yield "environment", row.environment
@@ -147,6 +168,8 @@ def _settings(plan: Plan, row: Row) -> Iterator[tuple[str, str]]:
 
 def _rules(plan: Plan, row: Row) -> Iterator[tuple[str, str, str]]:
     for rule in plan.rules:
+        if row.build and rule in plan.skips:
+            continue
         name = f"{'skip' if rule in plan.skips else 'hot-fix'} {rule.name}"
         applies = rule.applies(row.facts())
         if applies is None:

@@ -92,6 +92,7 @@ def as_json(plan: Plan, row: Row) -> dict[str, Json]:
     return {
         "id": row.id,
         "tiers": row.tiers,
+        "builds": row.builds,
         **dict.fromkeys((*FIELDS, *plan.custom)),
         **row.fields.texts(),
         "gpus": row.fields.gpus,
@@ -100,9 +101,24 @@ def as_json(plan: Plan, row: Row) -> dict[str, Json]:
         "env": row.env,
         "optional": row.optional,
         "driver-branch": row.expected.known_branch,
-        "runs-on": {"group": row.group, "labels": row.labels} if row.group else row.runs_on,
+        "runs-on": _runs_on(row),
         "constraints": row.constraints or None,
         "skips": row.skips,
         "hotfixes": row.hotfixes,
         "notes": row.notes,
     }
+
+
+def build_as_json(plan: Plan, build: Row, rows: list[str]) -> dict[str, Json]:
+    return {
+        "id": build.id,
+        "build": build.build,
+        **as_json(plan, build),
+        "runs-on": None if build.inline else _runs_on(build),
+        "archs": build.archs,
+        "rows": rows,
+    }
+
+
+def _runs_on(row: Row) -> Json:
+    return {"group": row.group, "labels": row.labels} if row.group else row.runs_on

@@ -21,7 +21,7 @@ WORKFLOW_FILE = ".github/workflows/cimatrix.yml"
 def render(planned: Planned) -> dict[str, str]:
     plan = planned.plan
     workflow = planned.settings.matrix.workflow
-    examples = {row.constraints: row for row in plan.rows if row.constraints}
+    examples = {row.constraints: row for row in (*plan.builds, *plan.rows) if row.constraints}
     files = {
         path: "\n".join(as_lines(pins_of(plan, examples[path]))) + "\n" for path in sorted(examples)
     }
@@ -69,6 +69,7 @@ def _readme(planned: Planned) -> Iterator[Block]:
     yield f"{count(len(plan.rows), 'row')}: {sizes}."
     sections = {
         "Rows": tables.rows_table(plan.rows),
+        "Builds": tables.builds_table(plan, plan.rows if plan.builds else []),
         "Limited rows": tables.notes_table(plan.rows),
         "Rules": tables.rules_table(plan),
     }

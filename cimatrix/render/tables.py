@@ -1,7 +1,7 @@
 """Rows and rules as tables, for `show` and for the rendered README."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from ..planning.describe import describe
@@ -9,6 +9,7 @@ from ..runtime.plan.fields import NONE, Fields
 from ..runtime.plan.model import Plan
 from ..runtime.plan.row import Row
 from ..runtime.report.document import Table
+from ..runtime.report.errors import some
 
 
 def marks(row: Row) -> list[str]:
@@ -60,6 +61,23 @@ def rows_table(rows: Iterable[Row]) -> Table:
     return table(
         list(map(cells, rows)), ("id", "driver", "custom", "marks", "tiers", "runner", "rules")
     )
+
+
+def builds_table(plan: Plan, rows: Sequence[Row]) -> Table:
+    served = plan.served(rows)
+    lines = [
+        {
+            "build": build.id,
+            "python": build.fields.python,
+            "ctk": build.fields.ctk or "",
+            "archs": " ".join(build.archs),
+            "rows": str(len(served[build.id])),
+            "runner": "its rows' own jobs" if build.inline else build.pool,
+            "needs": some(build.builds, 3),
+        }
+        for build in plan.builds_of(rows)
+    ]
+    return table(lines, lines[0] if lines else [])
 
 
 def rules_table(plan: Plan) -> Table:
