@@ -61,7 +61,7 @@ def test_rapids(repo, samples, job):
 
 
 @pytest.mark.parametrize(
-    ("name", "sizes"), [("cuda-python", (96, 63, 34, 21)), ("numba-cuda", (47, 45, 21, 18))]
+    ("name", "sizes"), [("cuda-python", (96, 63, 35, 23)), ("numba-cuda", (47, 45, 23, 18))]
 )
 def test_value_for_value_and_then_shrunk(repo, samples, name, sizes):
     source, expected = yaml.safe_load((samples / "real" / f"{name}.yml").read_text()), []

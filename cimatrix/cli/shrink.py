@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from ..config import writer
+from ..planning.builds.derive import derive
 from ..planning.cover import shrink as shrinking
 from ..planning.planner import Planned
 from ..runtime.report.errors import count
@@ -18,7 +19,8 @@ def shrink(args: Namespace) -> int:
     groups = [[name.strip() for name in goal.split(",")] for goal in goals]
     shrunk = shrinking.shrink(planned, tier, goals if goals in (["pairs"], ["each"]) else groups)
     if args.format == "json":
-        terminal.show_json(terminal.as_json(planned.plan, row) for row in shrunk.rows)
+        _, rows = derive(planned.settings, planned.tiers.maker, planned.recipes, shrunk.rows)
+        terminal.show_json(terminal.as_json(planned.plan, row) for row in rows)
     else:
         print("\n".join(_as_yaml(planned, tier, shrunk, goals)), flush=True)
     say("\n".join(_account(planned, tier, shrunk, goals)), aside=True)
@@ -49,6 +51,8 @@ def _account(
 ) -> Iterator[str]:
     yield f"{tier}: {count(len(shrunk.before), 'job')} before, {len(shrunk.rows)} after."
     yield f"Kept: {_kept(goals)} that the tier has, on its own machines and with no new pair."
+    each = "build" if planned.recipes else "Python of each system and architecture"
+    yield f"Every {each} keeps a row."
     lost = (
         "Combinations of three or more values"
         if goals == ["pairs"]

@@ -13,6 +13,7 @@ from ..runtime.plan.fields import FIELDS
 from ..runtime.plan.row import Row
 from ..runtime.plan.vocabulary import BadValue
 from ..runtime.report.errors import count
+from .cover.keeping import Keeper, possible_points
 from .cover.product import Domains, Product
 from .cover.solver import priced, solve
 from .cover.space import UNSET
@@ -133,7 +134,7 @@ class Expansion:
             (Obstacle(_VANISHED, resolver.scope([field])) for field in differs), None
         )
 
-    def fewest(self, resolver: Resolver, have: list[Row]) -> list[Resolved]:
+    def fewest(self, resolver: Resolver, keeper: Keeper, have: list[Row]) -> list[Resolved]:
         """The rows that `cover` keeps, given those that the tier has already."""
         whole = Product(self.widened(resolver), partial(self.obstacle, resolver))
         groups = resolver.words.attempt((*self.where, "cover"), whole.groups, self.cover)
@@ -150,7 +151,13 @@ class Expansion:
         points = [
             whole.point({name: one[name] for name in self.domains if name in one}) for one in texts
         ]
-        solution = solve(whole.space, groups, have=points, budget=self.budget, cost=cost)
+        builds = keeper.kinds(
+            whole,
+            partial(possible_points, whole),
+            lambda point: self.resolve(resolver, whole.given(point)),
+            have,
+        )
+        solution = solve(whole.space, groups, builds, have=points, budget=self.budget, cost=cost)
         for combination, conflict in solution.impossible:
             if conflict.why is not _VANISHED:
                 self.drop(whole.given(combination), conflict.why.message)

@@ -15,6 +15,7 @@ from ..runtime.plan.model import Forks, Plan, Strictness
 from ..runtime.plan.row import Row
 from ..runtime.plan.selection import shown_by_rows
 from .builds.recipes import Recipe, read_recipes
+from .cover.keeping import Keeper
 from .entries import Dropped
 from .resolver import Resolver
 from .rows import RowMaker
@@ -65,7 +66,7 @@ def make_plan(source: Source, layers: list[Layer], inputs: list[str], digest: st
     resolver = Resolver(settings)
     maker = RowMaker(settings)
     recipes = read_recipes(settings)
-    tiers = Tiers(settings, resolver, maker)
+    tiers = Tiers(settings, resolver, maker, Keeper(resolver, recipes))
     rows = tiers.rows()
     builds: list[Row] = []
     if recipes:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ..runtime.plan.row import Row
 from ..runtime.plan.vocabulary import BadValue
 from ..runtime.report.errors import suggest
+from .cover.keeping import Keeper
 from .cover.solver import MOST_COMBINATIONS
 from .cover.space import TooHard
 from .entries import Expansion
@@ -18,7 +19,10 @@ MOST_ROWS = 20_000
 
 
 class Tiers:
-    def __init__(self, settings: Settings, resolver: Resolver, maker: RowMaker) -> None:
+    def __init__(
+        self, settings: Settings, resolver: Resolver, maker: RowMaker, keeper: Keeper
+    ) -> None:
+        self.keeper = keeper
         self.settings = settings
         self.source = settings.source
         self.resolver = resolver
@@ -138,7 +142,10 @@ class Tiers:
         if not all(entry.domains.values()) or self.combinations > MOST_ROWS * 5:
             return []  # the fault has been reported
         try:
-            found = entry.fewest(self.resolver, have) if entry.cover else entry.every(self.resolver)
+            resolver = self.resolver
+            found = (
+                entry.fewest(resolver, self.keeper, have) if entry.cover else entry.every(resolver)
+            )
             stamp = Stamp(entry.label.name, entry.env, entry.line)
             ids = [self.keep(self.maker.make(stamp, resolved), entry) for resolved in found]
         except BadValue as error:

@@ -98,7 +98,10 @@ def shrink(planned: Planned, tier: str, cover: Sequence[object]) -> Shrunk:
         ]
         groups = _largest(groups) or [(0,)]
         cost = priced((row.cost for row in required), lambda point: known.row(point).cost)
-        solution = solve(product.space, groups, start=known.points, cost=cost)
+        builds = planned.tiers.keeper.kinds(
+            product, lambda _: known.points, lambda point: known.resolve(product.given(point))
+        )
+        solution = solve(product.space, groups, builds, start=known.points, cost=cost)
     except BadValue as error:
         raise BadInput(Diagnostic(error.message, help=error.help)) from None
     except TooHard:

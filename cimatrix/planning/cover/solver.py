@@ -19,6 +19,14 @@ _WARMTH = 0.1
 _TABU = 3
 
 Group = tuple[int, ...]
+Combination = dict[int, int]  # some variables, each with the number of its value
+
+
+class Kinds(NamedTuple):
+    """Some combinations of a group, sorted into kinds. Any one combination of a kind will do for it."""
+
+    group: Group
+    kinds: list[list[Combination]]
 
 
 class Solution(NamedTuple):
@@ -36,9 +44,11 @@ class _Goals:
         self.combinations: list[dict[int, int]] = []
         self.group_of: list[int] = []
         self.layouts: list[tuple[int, list[tuple[int, int]]]] = []
-        self.touching: list[list[tuple[int, int]]] = [
-            [] for _ in sizes
-        ]  # for a variable: group and stride
+        # For a variable: group and stride.
+        self.touching: list[list[tuple[int, int]]] = [[] for _ in sizes]
+        self.merged: set[int] = set()  # the groups in which several combinations count as one
+        self.counted_as: dict[int, int] = {}
+        self.ways: dict[int, list[Combination]] = {}
         for number, group in enumerate(groups):
             strides = [
                 (variable, prod(sizes[later] for later in group[at + 1 :]))
@@ -60,7 +70,20 @@ class _Goals:
             if point[variable] == UNSET:
                 return UNSET
             number += point[variable] * stride
-        return number
+        return self.counted_as.get(number, number)
+
+    def sort_into(self, group: int, kinds: list[list[Combination]]) -> set[int]:
+        """Let each kind count as its first combination. It gives the numbers of all the group's others."""
+        others = {number for number, its in enumerate(self.group_of) if its == group}
+        for kind in kinds:
+            points = ([one.get(at, UNSET) for at in range(len(self.touching))] for one in kind)
+            first, *rest = [self.number(group, point) for point in points]
+            others.remove(first)
+            if rest:
+                self.merged.add(group)
+                self.counted_as |= dict.fromkeys(rest, first)
+                self.ways[first] = kind
+        return others
 
     def held_by(self, point: Point) -> list[int]:
         return [self.number(group, point) for group in range(len(self.layouts))]
@@ -91,6 +114,10 @@ class _Search:
 
     def pick(self, items: Sequence[int]) -> int:
         return items[int(self.random() * len(items))]
+
+    def way_to(self, goal: int) -> Combination:
+        ways = self.goals.ways.get(goal)
+        return ways[self.pick(range(len(ways)))] if ways else self.goals.combinations[goal]
 
     def add(self, point: Point) -> None:
         self.points.append(point)
@@ -144,7 +171,8 @@ class _Search:
             self.work += len(gains) * (1 + len(self.goals.touching[variable]))
             yield from sorted(range(len(gains)), key=gains.__getitem__, reverse=True)
 
-        point = [self.goals.combinations[goal].get(variable, UNSET) for variable in range(size)]
+        way = self.way_to(goal)
+        point = [way.get(variable, UNSET) for variable in range(size)]
         return (
             self.space.complete(point, choices, sorted(range(size), key=lambda _: self.random()))
             or point
@@ -173,7 +201,8 @@ class _Search:
 
     def moves(self, goal: int) -> list[tuple[int, int, Point]]:
         """Each way to change a point so that it holds the goal, with its gain in weight."""
-        combination = self.goals.combinations[goal].items()
+        combination = self.way_to(goal).items()
+        merged = self.goals.merged
         weights = self.weights
         counts = self.counts
         found = []
@@ -193,6 +222,10 @@ class _Search:
             for group, stride in self.goals.touching[variable]:
                 old = held[group]
                 new = old + shift * stride
+                if group in merged:
+                    new = self.goals.number(group, moved)
+                    if new == old:
+                        continue
                 gain += (0 if counts[new] else weights[new]) - (
                     weights[old] if counts[old] == 1 else 0
                 )
@@ -326,32 +359,40 @@ def priced(
 def solve(
     space: Space,
     groups: list[Group],
+    also: list[Kinds],
     *,
     have: Iterable[Point] = (),
     start: list[Point] | None = None,
     budget: int | None = None,
     cost: Callable[[Point], float] | None = None,
 ) -> Solution:
-    """Cover every possible combination of each group that `have` lacks, or, with `start`, those that it holds."""
+    """Cover every possible combination of each group that `have` lacks, or, with `start`, those that it holds.
+
+    Each kind of `also` is covered too.
+    """
+    also = [one for one in also if not any(set(one.group) <= set(group) for group in groups)]
+    asked = groups + [one.group for one in also]
     # Under a budget, of two answers that hold as many combinations, the one with more values wins.
     values = [(one,) for one in range(len(space.sizes)) if budget and (one,) not in groups]
-    goals = _Goals(space.sizes, groups + values)
+    goals = _Goals(space.sizes, asked + values)
     wanted = set(range(len(goals.group_of)))
+    for group, one in enumerate(also, len(groups)):
+        wanted -= goals.sort_into(group, one.kinds)
     if start:
-        wanted = {number for point in start for number in goals.held_by(point)}
+        wanted &= {number for point in start for number in goals.held_by(point)}
     wanted -= {number for point in have for number in goals.held_by(point)}
     worth = {
-        number: 1 + len(values) if goals.group_of[number] < len(groups) else 1 for number in wanted
+        number: 1 + len(values) if goals.group_of[number] < len(asked) else 1 for number in wanted
     }
     search = _Search(space, goals, worth, cost)
     search.start()
-    if start and len(start) < len(search.points):
-        search.reset(start)
     missing, points = search.fewest(budget)
-    search.reset(search.cheapest(missing, points) if cost else points)
+    if cost:
+        points = search.cheapest(missing, points)
+    search.reset(points)
     missed = [
         goals.combinations[number]
         for number in sorted(search.missing)
-        if goals.group_of[number] < len(groups)
+        if goals.group_of[number] < len(asked)
     ]
     return Solution(sorted(search.points), missed, search.impossible)
