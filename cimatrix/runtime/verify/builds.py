@@ -1,0 +1,86 @@
+"""What a build left, and whether that can run on its rows."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ..gpucode.targets import Code
+from ..host.host import Host
+from ..plan.row import Row
+from ..plan.store import digest
+from ..plan.versions import PythonVersion, Version
+from ..report.errors import Diagnostic, count, some
+
+
+class BuiltFile(NamedTuple):
+    sha256: str
+    mode: int
+
+
+class Built(NamedTuple):
+    build: str  # its id
+    commit: str
+    plan: str  # the checksum of rows.json
+    files: dict[str, BuiltFile]
+    code: dict[str, dict[str, list[Code]]]  # for each wheel, its libraries with GPU code
+
+    @property
+    def libraries(self) -> dict[str, list[Code]]:
+        return {name: code for libraries in self.code.values() for name, code in libraries.items()}
+
+    @property
+    def digest(self) -> str:
+        return digest(*(f"{name!a} {file.sha256}" for name, file in self.files.items()))
+
+
+def project_of(wheel: str | Path) -> str:
+    return re.sub(r"[_.]+", "-", Path(wheel).name.partition("-")[0]).lower()
+
+
+def unfit_for_rows(built: Built, rows: Iterable[Row]) -> Iterator[Diagnostic]:
+    """By the planned facts. A row on any GPU or driver checks for itself."""
+    stranded: dict[Diagnostic, list[str]] = {}
+    for row in rows:
+        faults = list(_unfit_for_python(built, row.fields.python))
+        if isinstance(row.expected.cc, Version):
+            faults += _unfit_for_gpu(built, row.expected.cc, row.expected.known_api)
+        for fault in faults:
+            stranded.setdefault(fault, []).append(row.id)
+    for fault, ids in stranded.items():
+        message = f"{count(len(ids), 'row')} could not run this build ({some(ids, 3)})"
+        yield fault._replace(message=f"{message}: {fault.message}")
+
+
+def unfit_for_host(built: Built, host: Host, gpus: int) -> Iterator[Diagnostic]:
+    for cc in dict.fromkeys(gpu.cc for gpu in host.gpus[:gpus]):
+        for fault in _unfit_for_gpu(built, cc, host.driver_cuda):
+            yield fault._replace(message=f"build {built.build} cannot run here: {fault.message}")
+
+
+def _unfit_for_gpu(built: Built, cc: Version, api: Version | None) -> Iterator[Diagnostic]:
+    target = f"{cc} (sm_{cc.replace('.', '')})"
+    for library, codes in built.libraries.items():
+        if any(code.runs_on(cc, api) for code in codes):
+            continue
+        why = "none of it runs on that GPU"
+        if any(code.runs_on(cc, None) for code in codes):
+            why = f"a driver with API {api} cannot compile that PTX"
+        yield Diagnostic(
+            f"{library} has GPU code for {some(map(str, codes), 12)}, and {why}; add the target {target}",
+            help="set the build's `archs`, and let the project read CUDAARCHS or TORCH_CUDA_ARCH_LIST",
+        )
+
+
+def _unfit_for_python(built: Built, python: PythonVersion) -> Iterator[Diagnostic]:
+    for wheel in built.code:
+        tags = re.search(r"-cp3([0-9]+)-(cp3[0-9]+t?|abi3)-[^-]+\.whl$", wheel)
+        if not tags:
+            continue
+        if tags[2] == "abi3":
+            fits = python >= f"3.{tags[1]}" and not python.free_threaded
+        else:
+            fits = tags[2] == f"cp{python.replace('.', '')}"
+        if not fits:
+            way_out = "put python in the build's `per`, or keep those rows from it with `unless`"
+            yield Diagnostic(f"{wheel} is not for Python {python}", help=way_out)
