@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from ..host.commit import commit_of
+from ..host.commit import commit_of, short
 from ..plan.fields import Word
 from ..plan.model import Strictness
 from ..plan.row import Row
@@ -103,7 +103,7 @@ def _judge_row(
         return Judged(row, optional, "its result is of another row or plan")
     if others := [result.commit for result in results if result.commit != commit]:
         return Judged(
-            row, optional, f"its result is of commit {_short(others[0])}, not of {_short(commit)}"
+            row, optional, f"its result is of commit {short(others[0])}, not of {short(commit)}"
         )
     # The gate does not wait for optional rows, so counting their tests would make its verdict a race.
     if not optional:
@@ -118,10 +118,6 @@ def _judge_row(
     if not problems and only_listed(suites):
         problems.append("pytest only listed its tests, and no command ran any")
     return Judged(row, optional, "; ".join(dict.fromkeys(problems)), _together(results), counts)
-
-
-def _short(commit: str) -> str:
-    return commit[:10] or "(unknown)"
 
 
 def _together(results: list[Result]) -> Result:

@@ -20,6 +20,10 @@ def commit_of(root: Path) -> str:
     return head if _COMMIT.fullmatch(head) else os.environ.get("GITHUB_SHA", "")
 
 
+def short(commit: str) -> str:
+    return commit[:10] or "(unknown)"
+
+
 def _from_git(root: Path) -> str:
     # Naming the folder also gets past git's refusal of a checkout that another user owns.
     argv = ["git", "--git-dir", str(root / ".git"), "rev-parse", "HEAD"]

@@ -1,0 +1,1 @@
+"""Making a build, and handing it to a row."""
