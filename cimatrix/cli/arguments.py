@@ -118,7 +118,7 @@ def _positive(text: str) -> float:
     return float(text)
 
 
-def _plan(parser: ArgumentParser) -> None:
+def _starting(parser: ArgumentParser) -> None:
     _some_rows(parser)
     parser.add_argument(
         "--forks",
@@ -127,8 +127,21 @@ def _plan(parser: ArgumentParser) -> None:
     )
 
 
+def _plan(parser: ArgumentParser) -> None:
+    _starting(parser)
+    _flag(parser, "--builds", "print the builds that the rows need, in place of the rows")
+
+
+def _env(parser: ArgumentParser) -> None:
+    _one_row(parser)
+    parser.add_argument("--builds", metavar="DIR", help="take the row's builds from here")
+
+
 def _run(parser: ArgumentParser) -> None:
     _without(parser)
+    parser.add_argument(
+        "--builds", metavar="DIR", help="take the row's builds from here; a build is put here"
+    )
     parser.add_argument("row", nargs="?", metavar="ROW", help=_ROW)
     _flag(parser, "--here", "no row: this host's facts decide the rules")
     _flag(parser, "--dry-run", "print what would be done")
@@ -148,7 +161,7 @@ def _probe(parser: ArgumentParser) -> None:
 
 
 def _gate(parser: ArgumentParser) -> None:
-    _plan(parser)
+    _starting(parser)
     _without(parser)
     parser.add_argument("folder", metavar="DIR", help="the results")
     parser.add_argument(
@@ -178,11 +191,13 @@ SUBCOMMANDS = {
     "schema": Subcommand("init.schema", _nothing, "print the JSON Schema of matrix.yml"),
     "plan": Subcommand("jobs.shell.plan", _plan, "print a tier's rows for strategy.matrix"),
     "run": Subcommand(
-        "jobs.shell.run", _run, "run a row; after --, one command in the current environment"
+        "jobs.shell.run",
+        _run,
+        "run a row or a build; after --, one command in the current environment",
     ),
     "env": Subcommand(
         "jobs.shell.env",
-        _one_row,
+        _env,
         "print a row's variables for a shell, and append them to $GITHUB_ENV",
     ),
     "probe": Subcommand("jobs.probe.probe", _probe, "tell what this host is"),

@@ -109,7 +109,7 @@ def _plan(stored: Stored, inputs: Inputs, _: Path) -> None:
     """All rows as one matrix, and a matrix for each job of the rendered workflow."""
     for name in inputs.artifact_names():  # a mistyped input should fail here, on a CPU
         stored.plan.refuse_near_misses(name)
-    tier, rows = commands.plan(stored, inputs.tier_request())
+    tier, _builds, rows = commands.plan(stored, inputs.tier_request())
     jobs = dict.fromkeys(row.job_in(name) for row in stored.plan.rows for name in row.tiers)
     outputs = {
         "matrix": matrix(rows, tier),

@@ -3,6 +3,7 @@
 import json
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 from .plan.row import Row
 from .plan.store import Stored
@@ -12,20 +13,46 @@ from .report.output import say, tell
 from .requests import RowRequest, TierRequest
 
 
-def plan(stored: Stored, request: TierRequest) -> tuple[str, list[Row]]:
-    """The tier's name, and the rows to start."""
-    from .plan.selection import to_start
+class Started(NamedTuple):
+    tier: str
+    builds: list[Row]
+    rows: list[Row]
+
+
+def plan(stored: Stored, request: TierRequest) -> Started:
+    from .plan.selection import to_start, with_own_jobs
 
     request = request.checked(stored.plan)
-    return request.tier, to_start(stored.plan, request.tier, request.where, request.forks)
+    rows = to_start(stored.plan, request.tier, request.where, request.forks)
+    return Started(request.tier, with_own_jobs(stored.plan.builds_of(rows)), rows)
 
 
 def env(stored: Stored, request: RowRequest) -> dict[str, str]:
     from .runner.variables import planned
 
-    values = planned(stored, stored.plan.row(request.row), stored.plan.left_out(request.without))
+    row = stored.plan.row(request.row)
+    values = {}
+    pins: list[str] = []
+    if request.builds and row.builds:
+        folder, pins = _take_builds(stored, row, request.builds)
+        values["CIMATRIX_BUILDS"] = str(folder)
+    values = planned(stored, row, stored.plan.left_out(request.without), pins) | values
     github.set_variables(values)
     return values
+
+
+def _take_builds(stored: Stored, row: Row, builds: Path) -> tuple[Path, list[str]]:
+    """A folder that outlives this command, and the pins of the wheels in it."""
+    import tempfile
+
+    from .host.commit import commit_of
+    from .runner.builds import shelf
+
+    folder = Path(tempfile.mkdtemp(prefix="cimatrix-builds-", dir=os.environ.get("RUNNER_TEMP")))
+    # One that is made in the row's own job may be yet to come.
+    ready = [id for id in row.builds if (builds / id).exists() or not stored.plan.row(id).inline]
+    made = row._replace(builds=ready)
+    return folder, shelf.take(stored, made, commit_of(stored.root), builds, folder).pins
 
 
 def verify(stored: Stored, request: RowRequest) -> None:
@@ -44,19 +71,27 @@ def run(stored: Stored, request: RowRequest) -> None:
         raise BadInput(Diagnostic(message, help="remove it, or name another"))
     request = request.checked(stored.plan)
     caveat = "" if request.verify else ", not verified: the planned facts decide the rules"
-    tell(f"row {request.row}{caveat}")
-    asks_the_driver = request.verify and stored.plan.row(request.row).fields.has_gpu
+    row = stored.plan.row(request.row)
+    if row.build and request.command:
+        raise BadInput(Diagnostic("a build runs its own commands", help="leave this one out"))
+    tell(f"{row.noun} {row.id}{caveat}")
+    asks_the_driver = request.verify and row.fields.has_gpu
     inquiry = Inquiry(os.environ) if asks_the_driver else None
     try:
         from .runner import pipeline, record, stages  # while the driver wakes
 
-        chosen = stages.stages_of_a_command() if request.command else stages.stages_of_a_row()
+        chosen = stages.stages_of(row, request)
         with pipeline.job_for(stored, request, compiles=True) as job:
             job = pipeline.run_stages(job._replace(inquiry=inquiry), chosen)
     finally:
         if inquiry:
             inquiry.drop()
-    tell(f"passed on {record.ran_on(job)}" if request.verify else "passed, not verified")
+    if not row.build:
+        tell(f"passed on {record.ran_on(job)}" if request.verify else "passed, not verified")
+    elif request.builds:
+        tell(f"passed, and is in {request.builds / row.id}")
+    else:
+        tell("passed; `--builds DIR` would keep its files")
 
 
 def gate(stored: Stored, request: TierRequest, results: Path, jobs: str) -> bool:

@@ -31,15 +31,18 @@ class RowRequest(NamedTuple):
 
     row: str  # its id, or a part of it
     without: list[str]
-    command: Sequence[
-        str
-    ] = ()  # to run in the current environment, in place of the install and the suites
+    # To run in the current environment, in place of the install and the suites.
+    command: Sequence[str] = ()
     verify: bool = True
     results: Path | None = None
     venv: Path | None = None
+    builds: Path | None = None  # where they are taken from, and where a build is put
+    within: str = ""  # of a build, the row whose run makes it
 
     def command_digest(self, root: Path) -> str:
         """What tells this command's result from another's for the same row."""
+        if self.within:
+            return digest(self.within, size=8)
         if not self.command:
             return ""
         folder = Path.cwd()

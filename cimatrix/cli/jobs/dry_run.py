@@ -19,11 +19,16 @@ def dry_run(stored: Stored, request: RowRequest) -> None:
 
 def _lines(job: Job) -> Iterator[str]:
     request = job.request
-    yield f"row {job.row.id}"
+    row = job.row
+    yield f"{row.noun} {row.id}"
     yield from rules.explain(job.plan, job.decision(), job.facts, request.without)
     yield from (f"set {name}={value}" for name, value in job.own_variables().items() if value)
     if not request.command:
-        yield f"make a {job.row.environment} environment with Python {job.row.fields.python}"
+        yield from _preparations(job)
+    if row.build:
+        yield from _commands(job, "build", job.plan.recipes[row.build])
+        return
+    if not request.command:
         yield from _commands(job, "install", job.plan.install)
     if request.verify:
         yield from _commands(job, "verify", job.plan.verify)
@@ -31,6 +36,21 @@ def _lines(job: Job) -> Iterator[str]:
         yield f"run: {shlex.join(request.command)}"
     else:
         yield from _commands(job, "suite", job.plan.suites)
+
+
+def _preparations(job: Job) -> Iterator[str]:
+    row = job.row
+    shelf = job.request.builds
+    for build in job.plan.builds_of([row]):
+        if build.inline or not shelf:
+            yield f"make build {build.id}"
+        elif build.id in row.builds:
+            yield f"take build {build.id} from {shelf}"
+    if row.fields.ctk and row.fields.needs_headers:
+        yield f"find or fetch CUDA {row.fields.ctk.minor}"
+    if row.archs:
+        yield f"compile for {' '.join(row.archs)}"
+    yield f"make a {row.environment} environment with Python {row.fields.python}"
 
 
 def _commands(job: Job, phase: str, commands: list[Command]) -> Iterator[str]:

@@ -23,10 +23,11 @@ def run_here(args: Namespace) -> int:
         args.row
         or args.results
         or args.venv
+        or args.builds
         or args.no_verify
         or not (args.command or args.dry_run)
     ):
-        message = "`--here` takes a command, and no row, results or environment"
+        message = "`--here` takes a command, and no row, results, builds or environment"
         raise BadInput(Diagnostic(message, help="write `cimatrix run --here -- pytest`"))
     stored = store.load(args.file)
     plan = stored.plan

@@ -23,16 +23,19 @@ def _tier_request(args: Namespace, without: list[str]) -> TierRequest:
 def plan(args: Namespace) -> int:
     from ...runtime.plan import selection
 
-    tier, rows = commands.plan(store.load(args.file), _tier_request(args, []))
-    print(json.dumps(selection.matrix(rows, tier)))
+    tier, builds, rows = commands.plan(store.load(args.file), _tier_request(args, []))
+    print(json.dumps(selection.matrix(builds if args.builds else rows, tier)))
     return 0
 
 
 def env(args: Namespace) -> int:
-    sys.stdout.write(
-        _exports(commands.env(store.load(args.file), RowRequest(args.row, args.without)))
-    )
+    request = RowRequest(args.row, args.without, builds=_folder(args.builds))
+    sys.stdout.write(_exports(commands.env(store.load(args.file), request)))
     return 0
+
+
+def _folder(given: str | None) -> Path | None:
+    return Path(given).absolute() if given else None
 
 
 def _exports(values: Mapping[str, str]) -> str:
@@ -62,7 +65,8 @@ def run(args: Namespace) -> int:
         command=args.command,
         verify=not args.no_verify,
         results=Path(args.results) if args.results else None,
-        venv=Path(args.venv).absolute() if args.venv else None,
+        venv=_folder(args.venv),
+        builds=_folder(args.builds),
     )
     if args.dry_run:
         from .dry_run import dry_run

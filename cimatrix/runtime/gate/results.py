@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ..host.host import Host
 from ..plan.fields import Word
+from ..verify.builds import Built
 from ..verify.libraries import Origin
 from ..verify.reports import Outcome
 
@@ -58,7 +59,7 @@ class Result(NamedTuple):
     row: str
     plan: str  # the checksum of rows.json
     commit: str
-    command: str  # a digest of what followed `--`; empty for the row's own suites
+    command: str  # tells the row's results apart; empty for its own suites, and for a build made by itself
     started: float
     without: list[str]
     status: Status
@@ -71,6 +72,8 @@ class Result(NamedTuple):
     packages: dict[str, str]
     libraries: dict[str, Origin]
     skips: dict[str, list[str]]  # each with its selectors that found a test
+    builds: dict[str, str]  # that it took, each with the digest of its files
+    built: Built | None  # if it is a build
     hotfixes: list[str]
     seconds: dict[str, float]  # by stage
     suites: dict[str, Suite]

@@ -1,7 +1,7 @@
 """One run of one row: the value that each stage takes and returns."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from ..plan.store import Stored
 from ..report.errors import Diagnostic, Failure, NotTheRow
 from ..report.output import tell
 from ..requests import RowRequest
+from ..verify.builds import Built
 from ..verify.evidence import Observed
 from . import variables
 from .compiler import CompilerGuard
@@ -46,6 +47,9 @@ class Job(NamedTuple):
     base: Mapping[str, str]  # the variables, before the row's own
     added: dict[str, str] = {}  # by the stages, over the row's own
     toolkit: Path | None = None  # its root
+    taken: list[Built] = []  # the builds that it got
+    wheels: list[Path] = []  # of those
+    built: Built | None = None  # what it made, if it is a build
     inquiry: Inquiry | None = None  # of the driver, begun ahead of the stages
     host: Host | None = None
     python: str | None = None
@@ -101,6 +105,9 @@ class Job(NamedTuple):
         return self._replace(failure=NotTheRow(*found)) if found else self
 
 
+Stage = Callable[[Job], Job]
+
+
 def new_job(stored: Stored, request: RowRequest, scratch: Path, compiler: CompilerGuard) -> Job:
     row = stored.plan.row(request.row)
     return Job(
@@ -109,7 +116,7 @@ def new_job(stored: Stored, request: RowRequest, scratch: Path, compiler: Compil
         row=row,
         scratch=scratch,
         started=time.time(),
-        commit=commit_of(stored.root) if request.results else "",
+        commit=commit_of(stored.root) if request.results or row.build or row.builds else "",
         compiler=compiler,
         leftovers=Leftovers(f"CIMATRIX_REPORTS={scratch / 'reports'}"),
         pins=pins_of(stored.plan, row, request.without),

@@ -10,9 +10,8 @@ from ..plan.store import Stored
 from ..report.errors import Failure, some
 from ..requests import RowRequest
 from .compiler import CompilerGuard, guarding
-from .job import Job, new_job
+from .job import Job, Stage, new_job
 from .record import save
-from .stages import Stage
 
 
 @contextmanager

@@ -50,6 +50,8 @@ def result_of(job: Job, *, finished: bool) -> Result:
             )
             for rule in decision.skips
         },
+        builds={one.build: one.digest for one in job.taken},
+        built=job.built,
         hotfixes=[rule.name for rule in decision.hotfixes],
         seconds=job.seconds,
         suites={name: run.suite for name, run in job.suites.items()},

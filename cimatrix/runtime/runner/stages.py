@@ -1,6 +1,6 @@
 """The stages of a row. Each takes the job so far, and returns it with what it has learned."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from ..host.host import Host
 from ..host.interpreter import Inspection, Interpreter, inspect
@@ -9,30 +9,38 @@ from ..host.toolkit import find_headers
 from ..plan import rules
 from ..plan.facts import Facts, facts_of
 from ..plan.fields import ANY
-from ..plan.model import Command
 from ..plan.row import Row
 from ..report.errors import Diagnostic, Failure, NotTheRow
 from ..report.output import tell
+from ..requests import RowRequest
 from ..verify.difference import difference
 from ..verify.host import header_differences, host_differences
 from ..verify.python import python_differences, remarks
-from . import processes
+from .builds.stages import (
+    build,
+    check_output,
+    check_wheels,
+    shelf_of,
+    take_builds,
+    withdraw_earlier,
+)
 from .environments import choice as environments
 from .environments.witness import start_witness_in
-from .job import Job
+from .job import Job, Stage
+from .pipeline import job_for, run_stages
+from .shell import run_command, run_commands
 from .suites import check_suites, test
 from .variables import build_caches
 
-Stage = Callable[[Job], Job]
 
-
-def stages_of_a_row() -> list[Stage]:
-    return [check_host, fetch, create, install, check_environment, test, check_suites]
-
-
-def stages_of_a_command() -> list[Stage]:
-    """For `run ROW -- CMD`, which takes the toolkit and the environment as they are."""
-    return [check_current, test, check_suites]
+def stages_of(row: Row, request: RowRequest) -> list[Stage]:
+    if row.build:
+        preparing = [withdraw_earlier, check_host, make_builds, take_builds]
+        return [*preparing, fetch, create, build, check_output]
+    if request.command:  # it takes the toolkit and the environment as they are
+        return [check_current, take_builds, check_wheels, test, check_suites]
+    preparing = [check_host, make_builds, take_builds, fetch, create, install]
+    return [*preparing, check_environment, check_wheels, test, check_suites]
 
 
 def check_host(job: Job) -> Job:
@@ -42,6 +50,30 @@ def check_host(job: Job) -> Job:
     host = probe(job.plan.hardware, job.env(), driver=row.fields.has_gpu, begun=job.inquiry)
     job = job._replace(host=host, facts=_measured(row, host) if row.fields.has_gpu else job.facts)
     return job.refused_for(host_differences(row, host, job.plan.hardware))
+
+
+def make_builds(job: Job) -> Job:
+    """All that it needs, or with `--builds` only those that belong in the row's own job."""
+    if job.request.within:  # that row's run has made them
+        return job
+    for needed in job.plan.builds_of([job.row]):
+        if needed.inline or not job.request.builds:
+            _make(job, needed)
+    return job
+
+
+def _make(job: Job, needed: Row) -> None:
+    request = job.request._replace(
+        row=needed.id, venv=None, builds=shelf_of(job), within=job.row.id
+    )
+    tell(f"build {needed.id}")
+    try:
+        with job_for(job.stored, request, compiles=True) as inner:
+            run_stages(inner, stages_of(needed, request))
+    except Failure as failure:
+        first, *others = failure.diagnostics
+        named = first._replace(message=f"build {needed.id}: {first.message}")
+        raise type(failure)(named, *others) from None
 
 
 def fetch(job: Job) -> Job:
@@ -64,22 +96,9 @@ def create(job: Job) -> Job:
 
 
 def install(job: Job) -> Job:
-    for command in job.plan.install:
-        applies = command.applies(job.facts)
-        if applies is None:  # it asks about the packages
-            applies = command.applies(
-                job.facts._replace(packages=inspect(job.python, job.env()).packages)
-            )
-        status = _shell(job, "install", command) if applies else 0
-        job = job.refused_for(job.compiler.differences())
-        if job.failure:
-            return job
-        if status:
-            message = f"the install failed with status {status}"
-            raise Failure(Diagnostic(message, None, command.run, "see its output above"))
-    return job._replace(
-        base={**job.base, "UV_NO_SYNC": "1"}
-    )  # or `uv run` in a suite would undo the install
+    job = run_commands(job, "install", job.plan.install)
+    # Or `uv run` in a suite would undo the install.
+    return job._replace(base={**job.base, "UV_NO_SYNC": "1"})
 
 
 def check_environment(job: Job) -> Job:
@@ -140,7 +159,7 @@ def _failed_commands(job: Job) -> Iterator[Diagnostic]:
     if not job.request.verify:
         return
     for command in job.plan.verify:
-        if command.applies(job.facts) and (status := _shell(job, "verify", command)):
+        if command.applies(job.facts) and (status := run_command(job, "verify", command)):
             yield difference(
                 f"`{command.run.strip()}`", "success", f"status {status}", "see its output above"
             )
@@ -156,10 +175,3 @@ def _announce(job: Job, *, final: bool) -> Job:
     for line in new:
         tell(line)
     return job._replace(announced=earlier + new)
-
-
-def _shell(job: Job, phase: str, command: Command) -> int:
-    tell(f"{phase}: {command.run.strip()}")
-    ended = processes.run(processes.bash(command.run), job.env(command), job.stored.root)
-    job.leftovers.after(ended.process)
-    return ended.status

@@ -56,6 +56,7 @@ def check_suites(job: Job) -> Job:
             job.host,
             job.interpreter,
             observed,
+            job.wheels,
         )
         job = job.remarking(gpu_remarks(evidence))
         job = job.refused_for([*job.compiler.differences(), *suite_differences(evidence)])

@@ -1,9 +1,10 @@
 """The environment variables of a row."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from ..host.toolkit import read_text
 from ..inject import INJECT
 from ..plan.facts import Facts
 from ..plan.fields import FIELDS
@@ -12,7 +13,7 @@ from ..plan.pins import as_lines, pins_of
 from ..plan.placeholders import values_of
 from ..plan.row import Row, mentioning
 from ..plan.rules import Decision, Setting, decide
-from ..plan.store import PLAN_FILE, Stored, digest, normalised, stale
+from ..plan.store import PLAN_FILE, Stored, digest, stale
 from . import caches, pipconfig
 
 CONSTRAINT_VARIABLES = (
@@ -28,11 +29,10 @@ def variable_of(field: str) -> str:
 
 
 def constraints_file(
-    stored: Stored, row: Row, without: list[str], scratch: Path | None
+    stored: Stored, row: Row, without: list[str], scratch: Path | None, wheels: Sequence[str] = ()
 ) -> Path | None:
-    """The row's rendered file, or a temporary one where `without` changes its pins."""
-    lines = as_lines(pins_of(stored.plan, row, without))
-    rendered = stored.root / row.constraints
+    """The row's rendered file, or a temporary one where `without` or built wheels change its pins."""
+    lines = [*as_lines(pins_of(stored.plan, row, without)), *wheels]
     if not lines:
         return None
     if lines != as_lines(pins_of(stored.plan, row)):
@@ -41,11 +41,8 @@ def constraints_file(
         file = Path(tempfile.mkdtemp(prefix="cimatrix-", dir=scratch), "constraints.txt")
         file.write_text("\n".join(lines) + "\n", encoding="utf-8")
         return file
-    found = (
-        normalised(rendered.read_bytes()).decode(errors="replace").splitlines()
-        if rendered.is_file()
-        else []
-    )
+    rendered = stored.root / row.constraints
+    found = read_text(str(rendered)).removeprefix("\ufeff").splitlines()
     if [line for line in found if line and not line.startswith("#")] != lines:
         raise stale("is missing or was edited", stored.plan.inputs[0], row.constraints)
     return rendered
@@ -94,7 +91,7 @@ def _joined(separator: str, *parts: str) -> str:
     return separator.join(filter(None, parts))
 
 
-def planned(stored: Stored, row: Row, without: list[str]) -> dict[str, str]:
+def planned(stored: Stored, row: Row, without: list[str], wheels: Sequence[str]) -> dict[str, str]:
     """What `env` sets: the row's variables by the planned facts, and the undoing of an earlier row's."""
     base = inherited(stored)
     facts = row.facts()
@@ -102,7 +99,8 @@ def planned(stored: Stored, row: Row, without: list[str]) -> dict[str, str]:
     undone = {
         name: base.get(name, "") for name, value in os.environ.items() if base.get(name) != value
     }
-    own = for_row(stored, row, facts, decision, constraints_file(stored, row, without, None), base)
+    constraints = constraints_file(stored, row, without, None, wheels)
+    own = for_row(stored, row, facts, decision, constraints, base)
     return undone | own | build_caches(stored, row, facts, without, base)
 
 
@@ -117,7 +115,7 @@ def build_caches(
         *(f"{name}={value}" for name, value, _ in settings),
     ]
     if row.fields.toolkit:
-        inputs.append(row.fields.toolkit)
+        inputs += [row.fields.toolkit, *row.archs]
     if not inputs:
         return {}
     current = {**base, **{name: value for name, value, _ in settings}}

@@ -30,6 +30,7 @@ class Evidence(NamedTuple):
     host: Host
     interpreter: Interpreter  # of the row's environment
     suites: dict[str, Observed]
+    wheels: list[Path]  # that its builds left
 
     @property
     def tests_ran(self) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..host.host import Host
-from ..plan.fields import ANY, Fields
+from ..plan.fields import ANY, Fields, System
 from ..plan.hardware import DriverDemand, Hardware, Hold
 from ..plan.row import Row
 from ..plan.versions import Version, agrees
@@ -15,7 +15,10 @@ _REROUTE = "send the row to another machine in `runners`"
 
 def host_differences(row: Row, host: Host, hardware: Hardware) -> Iterator[Diagnostic]:
     fields = row.fields
-    if fields.os != host.os:
+    if row.portable:
+        return
+    builds_in_wsl = row.build and fields.os is System.LINUX and host.os == System.WSL
+    if fields.os != host.os and not builds_in_wsl:
         yield difference("os", fields.os, host.os, _REROUTE)
     if fields.arch != host.arch:
         yield difference("arch", fields.arch, host.arch, _REROUTE)

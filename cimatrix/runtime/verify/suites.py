@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from ..report.errors import Diagnostic
-from . import checkout, gpu, libraries, testers
+from . import checkout, gpu, libraries, testers, wheels
 from .evidence import Evidence, Observed
 
 OF_EACH_SUITE: list[Callable[[Evidence, Observed], Iterator[Diagnostic]]] = [
@@ -12,6 +12,7 @@ OF_EACH_SUITE: list[Callable[[Evidence, Observed], Iterator[Diagnostic]]] = [
     gpu.that_gpu,
     testers.that_python,
     testers.those_rules,
+    wheels.those_wheels,
     checkout.that_package,
 ]
 OF_ALL_SUITES: list[Callable[[Evidence], Iterator[Diagnostic]]] = [
