@@ -48,6 +48,10 @@ class Repo:
             "UV_PYTHON_DOWNLOADS": "never",
         }
 
+    def online(self):
+        """This machine's own variables, for a test that downloads."""
+        return {**os.environ, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+
     def write(self, name, text):
         file = Path(os.path.normpath(self.path / name))
         file.parent.mkdir(parents=True, exist_ok=True)
