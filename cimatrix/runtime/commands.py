@@ -103,6 +103,6 @@ def gate(stored: Stored, request: TierRequest, results: Path, jobs: str) -> bool
     judgement = judge(stored, request.checked(stored.plan), results, jobs.split())
     say(as_text(summary.blocks(stored.plan, judgement)))
     github.add_to_summary(summary.markdown(stored.plan, judgement))
-    red = [judged.row.id for judged in judgement.rows if judged.red]
+    red = [judged.row.id for judged in judgement.builds + judgement.rows if judged.red]
     github.set_outputs({"verdict": judgement.conclusion, "failed-rows": json.dumps(red)})
     return not judgement.problems

@@ -1,6 +1,7 @@
 """Judging a tier's results against its plan."""
 
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from ..plan.model import Strictness
 from ..plan.row import Row
 from ..plan.selection import held_back, select
 from ..plan.store import Stored
-from ..report.errors import count
+from ..report.errors import count, some
 from ..requests import TierRequest
 from ..verify.reports import BAD, Outcome
 from . import codec
@@ -26,20 +27,27 @@ class Conclusion(Word):
 
 
 class Judged(NamedTuple):
-    row: Row
+    row: Row  # or a build
     optional: bool
     problem: str
     result: Result | None = None  # without its suites
     counts: dict[Outcome, int] = {}
+    digests: set[str] = set()  # of a build's files, each time that it was made
+    waited_for: list[str] = []  # the failed builds that kept it from starting
 
     @property
     def red(self) -> bool:
         return bool(self.problem) and not self.optional
 
+    @property
+    def seconds(self) -> float:
+        return sum(self.result.seconds.values()) if self.result else 0
+
 
 class Judgement(NamedTuple):
     request: TierRequest
     problems: list[str]
+    builds: list[Judged]
     rows: list[Judged]
     held: set[str]  # the rows that a fork's pull request did not start
     tally: Tally
@@ -56,76 +64,137 @@ class Judgement(NamedTuple):
 def judge(stored: Stored, request: TierRequest, folder: Path, jobs: list[str]) -> Judgement:
     """`jobs` has `result` or `job=result` for each job, as GitHub reports them."""
     plan = stored.plan
-    rows = select(plan, request.tier, request.where)
-    held = held_back(plan, rows, request.forks)
-    files: dict[str, list[Path]] = {}
-    for file in sorted(folder.rglob("*.json")):
-        files.setdefault(codec.row_of(file), []).append(file)
-    tally = Tally()
-    commit = commit_of(stored.root)
-    judged = []
-    for row in rows:
-        optional = request.tier in row.optional_in
-        if row.id in held:
-            judged.append(Judged(row, optional, "not started for a fork"))
-        else:
-            judged.append(_judge_row(stored, request, row, commit, files.get(row.id, []), tally))
+    chosen = select(plan, request.tier, request.where)
+    held = held_back(plan, chosen, request.forks)
+    court = _Court(stored, request, folder)
+    for build in plan.builds_of(row for row in chosen if row.id not in held):
+        court.hear_build(build)
+    rows = [
+        Judged(row, request.tier in row.optional_in, "not started for a fork")
+        if row.id in held
+        else court.hear(row)
+        for row in chosen
+    ]
+    builds = list(court.builds.values())
+    tally = court.tally
     never_run = list(tally.never_run(plan.allowed))
-    problems = []
-    if red := sum(one.red for one in judged):
-        problems.append(f"{count(red, 'row')} did not pass")
-    problems += _job_problems(
-        jobs, {row.job_in(request.tier) for row in rows if row.id not in held}
-    )
+    problems = list(_red_problems(builds, rows))
+    started = (one.row for one in builds + rows if one.row.id not in held and not one.waited_for)
+    problems += _job_problems(jobs, {row.job_in(request.tier) for row in started if not row.inline})
     if never_run and plan.never_run is Strictness.FAIL and not request.partial:
         problems.append(f"{count(len(never_run), 'test')} ran on no row")
     # A row that is missing or stopped early may be the one that collects a file.
     complete = not request.partial and all(
-        one.result and one.result.verified for one in judged if not one.optional
+        one.result and one.result.verified for one in rows if not one.optional
     )
     forgotten = uncollected(stored.root, tally) if complete else []
-    return Judgement(request, problems, judged, held, tally, never_run, forgotten)
+    return Judgement(request, problems, builds, rows, held, tally, never_run, forgotten)
 
 
-def _judge_row(
-    stored: Stored, request: TierRequest, row: Row, commit: str, files: list[Path], tally: Tally
-) -> Judged:
-    optional = request.tier in row.optional_in
-    attempts = [codec.read(file) for file in files]
-    if not attempts:
-        return Judged(row, optional, "no result")
-    if None in attempts:
-        return Judged(row, optional, "its result is damaged")
-    # A command's last attempt counts, and the results of different commands add up.
-    in_order = sorted(filter(None, attempts), key=lambda attempt: attempt.started)
-    results = list({attempt.command: attempt for attempt in in_order}.values())
-    if any(result.row != row.id or result.plan != stored.checksum for result in results):
-        return Judged(row, optional, "its result is of another row or plan")
-    if others := [result.commit for result in results if result.commit != commit]:
-        return Judged(
-            row, optional, f"its result is of commit {short(others[0])}, not of {short(commit)}"
+def _red_problems(builds: list[Judged], rows: list[Judged]) -> Iterator[str]:
+    if failed := [one.row.id for one in builds if one.red and not one.waited_for]:
+        yield f"{count(len(failed), 'build')} did not pass: {some(failed, 3)}"
+    if waited := sum(one.red and bool(one.waited_for) for one in rows):
+        yield f"{count(waited, 'row')} never started"
+    if red := sum(one.red and not one.waited_for for one in rows):
+        yield f"{count(red, 'row')} did not pass"
+
+
+class _Court:
+    """Judges builds and rows one by one, each after the builds that it needs."""
+
+    def __init__(self, stored: Stored, request: TierRequest, folder: Path) -> None:
+        self.stored = stored
+        self.request = request
+        self.commit = commit_of(stored.root)
+        self.tally = Tally()
+        self.builds: dict[str, Judged] = {}
+        self.files: dict[str, list[Path]] = {}
+        for file in sorted(folder.rglob("*.json")):
+            self.files.setdefault(codec.row_of(file), []).append(file)
+
+    def hear_build(self, build: Row) -> None:
+        # One that is made in its row's job has no result if that row never came to it.
+        if build.id in self.files or not build.inline:
+            self.builds[build.id] = self.hear(build)
+
+    def hear(self, row: Row) -> Judged:
+        judged = Judged(row, self.request.tier in row.optional_in, "")
+        attempts = [codec.read(file) for file in self.files.get(row.id, [])]
+        if not attempts:
+            return self._absent(judged)
+        if None in attempts:
+            return judged._replace(problem="its result is damaged")
+        # A command's last attempt counts, and the results of different commands add up.
+        in_order = sorted(filter(None, attempts), key=lambda attempt: attempt.started)
+        results = list({attempt.command: attempt for attempt in in_order}.values())
+        if any(one.row != row.id or one.plan != self.stored.checksum for one in results):
+            return judged._replace(problem="its result is of another row or plan")
+        if others := [one.commit for one in results if one.commit != self.commit]:
+            problem = f"its result is of commit {short(others[0])}, not of {short(self.commit)}"
+            return judged._replace(problem=problem)
+        # The gate does not wait for optional rows, so counting their tests would make its verdict a race.
+        if not judged.optional:
+            self.tally.add(results)
+        return self._weighed(judged, results)
+
+    def _absent(self, judged: Judged) -> Judged:
+        """A job waits for whole jobs, so a build that it does not need can hold it back too."""
+        plan = self.stored.plan
+        jobs = {build.job for build in plan.builds_of([judged.row])}
+        failed = [
+            id
+            for id, one in self.builds.items()
+            if one.row.job in jobs
+            and one.problem
+            and not one.waited_for
+            and (judged.optional or not one.optional)
+        ]
+        if not failed:
+            return judged._replace(problem="no result")
+        problem = f"it never started, since the build {some(failed, 2)} did not pass"
+        return judged._replace(problem=problem, waited_for=failed)
+
+    def _weighed(self, judged: Judged, results: list[Result]) -> Judged:
+        suites = [suite for result in results for suite in result.suites.values()]
+        counts: Counter[Outcome] = Counter()
+        for suite in suites:
+            counts.update({outcome: len(tests) for outcome, tests in suite.tests.items()})
+        found = (
+            _problem(judged.row, result, self.request.without)
+            or self._other_files(judged.row, result)
+            for result in results
         )
-    # The gate does not wait for optional rows, so counting their tests would make its verdict a race.
-    if not optional:
-        tally.add(results)
-    suites = [suite for result in results for suite in result.suites.values()]
-    counts: Counter[Outcome] = Counter()
-    for suite in suites:
-        counts.update({outcome: len(tests) for outcome, tests in suite.tests.items()})
-    problems = [
-        problem for result in results if (problem := _problem(row, result, request.without))
-    ]
-    if not problems and only_listed(suites):
-        problems.append("pytest only listed its tests, and no command ran any")
-    return Judged(row, optional, "; ".join(dict.fromkeys(problems)), _together(results), counts)
+        problems = list(dict.fromkeys(filter(None, found)))
+        if not problems and only_listed(suites):
+            problems.append("pytest only listed its tests, and no command ran any")
+        return judged._replace(
+            problem="; ".join(problems),
+            result=_together(results),
+            counts=counts,
+            digests={result.built.digest for result in results if result.built},
+        )
+
+    def _other_files(self, row: Row, result: Result) -> str:
+        for id in row.builds:
+            build = self.builds.get(id)
+            if id not in result.builds:
+                return f"it ran without the files of build {id}, which `--builds DIR` gives it"
+            if build is None:
+                return f"its build {id} has no result"
+            if not build.problem and result.builds[id] not in build.digests:
+                return f"it took other files than build {id} left"
+        return ""
 
 
 def _together(results: list[Result]) -> Result:
+    # Builds have results of their own, with their own time.
+    stages = (item for result in results for item in result.seconds.items())
     return results[-1]._replace(
         suites={},
         verified=all(result.verified for result in results),
         remarks=list(dict.fromkeys(remark for result in results for remark in result.remarks)),
-        seconds={"all": sum(sum(result.seconds.values()) for result in results)},
+        seconds={"all": sum(seconds for stage, seconds in stages if stage != "make_builds")},
     )
 
 
@@ -134,6 +203,8 @@ def _problem(row: Row, result: Result, without: list[str]) -> str:
         return "; ".join(result.problems) or "it did not finish"
     if any(suite.problem or any(map(suite.tests.get, BAD)) for suite in result.suites.values()):
         return "its result contradicts itself"
+    if row.build and not (result.built and result.built.files):
+        return "it left no file"
     if row.fields.has_gpu and not result.suites:
         return "it ran no suite"
     if result.without != without:

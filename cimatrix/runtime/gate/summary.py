@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
+from ..gpucode.targets import in_order
 from ..plan.model import Plan
 from ..plan.row import Row
 from ..plan.store import DEFAULT_MATRIX
@@ -28,9 +29,12 @@ def blocks(plan: Plan, judgement: Judgement, most: int = 256) -> Iterator[Block]
     """No table has more than `most` lines."""
     most_tests = min(most, _MOST_TESTS)
     yield from _headline(judgement)
+    header: Sequence[str] = ("build", "result", "toolkit", "files", "GPU code", "time")
+    yield from _table("Builds", header, list(map(_build_line, judgement.builds)), most)
     header = ("row", "result", "gpu", "driver", "python", "toolkit", "tests", "time")
     yield from _table("Rows", header, list(map(_grid_line, judgement.rows)), most)
     yield from _red_rows(plan, judgement, most)
+    yield from _table("Never started", ("row", "failed build"), _never_started(judgement), most)
     yield from _table(
         "Sticky CUDA errors",
         ("suite", "first test", "error", "then", "rows"),
@@ -89,10 +93,22 @@ def _headline(judgement: Judgement) -> Iterator[Block]:
     else:
         required = sum(not judged.optional for judged in judgement.rows)
         yield f"{count(required, 'required row')} verified and passed."
+    yield from _minutes(judgement)
     if judgement.request.partial:
         yield "This run is filtered or leaves rules out, so it does not count as the required check."
     if judgement.held:
         yield from _fork(len(judgement.held))
+
+
+def _minutes(judgement: Judgement) -> Iterator[Block]:
+    seconds = {"CPUs": 0.0, "GPUs": 0.0}
+    for judged in judgement.builds + judgement.rows:
+        seconds["GPUs" if judged.row.fields.has_gpu or judged.row.inline else "CPUs"] += (
+            judged.seconds
+        )
+    if any(seconds.values()):
+        spent = (f"{total / 60:.1f} minutes on {kind}" for kind, total in seconds.items())
+        yield f"It took {' and '.join(spent)}."
 
 
 def _fork(held: int) -> Iterator[Block]:
@@ -105,6 +121,25 @@ def _fork(held: int) -> Iterator[Block]:
     yield "To start such rows for every fork, set forks: allow."
 
 
+def _build_line(judged: Judged) -> list[str]:
+    result = judged.result
+    line = [judged.row.id, _word(judged), result.ran_on.headers if result else ""]
+    if not (result and result.built):
+        return [*line, "", "", _time(judged)]
+    codes = in_order(code for codes in result.built.libraries.values() for code in codes)
+    targets = ", ".join(map(str, codes)) or "none"
+    return [*line, some(result.built.files, 3), targets if result.built.code else "", _time(judged)]
+
+
+def _time(judged: Judged) -> str:
+    return f"{judged.seconds:.0f} s" if judged.result else ""
+
+
+def _never_started(judgement: Judgement) -> list[Sequence[str]]:
+    waiting = (one for one in judgement.builds + judgement.rows if one.waited_for)
+    return [(one.row.id, some(one.waited_for, 2)) for one in waiting]
+
+
 def _grid_line(judged: Judged) -> list[str]:
     result = judged.result
     ran_on = result.ran_on if result else RanOn()
@@ -113,7 +148,7 @@ def _grid_line(judged: Judged) -> list[str]:
     tests = ", ".join(
         f"{counts[outcome]} {outcome}" for outcome in reversed(OUTCOMES) if counts.get(outcome)
     )
-    seconds = f"{sum(result.seconds.values()):.0f} s" if result else ""
+
     return [
         judged.row.id,
         _word(judged),
@@ -122,19 +157,25 @@ def _grid_line(judged: Judged) -> list[str]:
         ran_on.python,
         toolkit,
         tests,
-        seconds,
+        _time(judged),
     ]
 
 
 def _word(judged: Judged) -> str:
     word = "passed"
-    if judged.problem:
+    if judged.waited_for:
+        word = "NEVER STARTED"
+    elif judged.problem:
         word = "FAILED" if judged.result else "MISSING"
     return f"{word.lower()} (optional)" if judged.optional else word
 
 
 def _red_rows(plan: Plan, judgement: Judgement, most: int) -> Iterator[Block]:
-    started = [judged for judged in judgement.rows if judged.row.id not in judgement.held]
+    started = [
+        judged
+        for judged in judgement.builds + judgement.rows
+        if not (judged.row.id in judgement.held or judged.waited_for)
+    ]
     red = [judged for judged in started if judged.red or (judged.problem and judged.result)]
     if not red:
         return
@@ -218,7 +259,7 @@ def _unmatched(plan: Plan, judgement: Judgement) -> list[tuple[str, str]]:
 
 def _unused(plan: Plan, judgement: Judgement) -> list[tuple[str, str]]:
     applied = {*judgement.tally.matched, *judgement.tally.hotfixes, *judgement.request.without}
-    for judged in judgement.rows:
+    for judged in judgement.builds + judgement.rows:
         # Where a row reported nothing, what it was expected to apply has to stand in.
         if judged.optional or not (judged.result and judged.result.facts):
             applied.update(judged.row.skips, judged.row.hotfixes)
@@ -227,8 +268,9 @@ def _unused(plan: Plan, judgement: Judgement) -> list[tuple[str, str]]:
 
 def _notes(plan: Plan, judgement: Judgement) -> list[tuple[str, str]]:
     rows: dict[str, list[str]] = {}
-    for judged in judgement.rows:
-        unverified = (axis for axis, _ in judged.row.fields.custom if not plan.custom[axis])
+    for judged in judgement.builds + judgement.rows:
+        custom = () if judged.row.build else judged.row.fields.custom
+        unverified = (axis for axis, _ in custom if not plan.custom[axis])
         notes = [f"{axis} is unverified: nothing measures it" for axis in unverified]
         if judged.result:
             notes += judged.result.remarks

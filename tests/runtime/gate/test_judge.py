@@ -141,7 +141,7 @@ def test_a_damaged_result_is_a_red_row(green):
         json.dumps(data | {key: wrong})
         for key in data
         for wrong in (None, [[]], {"a": {}})
-        if (key, wrong) != ("host", None)
+        if (key, wrong) not in (("host", None), ("built", None))
     ]
     damaged += [
         json.dumps(data | {"suites": suites})
