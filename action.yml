@@ -1,6 +1,6 @@
 # Rendered from templates/action.yml.j2 by scripts/render_action.py. Edit the template.
 name: cimatrix
-description: Plans a tier of a CUDA test matrix, sets up, verifies or runs one of its rows, or judges the results.
+description: Plans a tier of a CUDA test matrix, sets up, verifies or runs one of its rows or builds, or judges the results.
 
 inputs:
   command:
@@ -10,7 +10,7 @@ inputs:
     description: The tier, for plan, run and gate. It may be left out where there is only one.
     default: ""
   row:
-    description: The row's id, for env, verify and run.
+    description: The id of a row or a build, for env, verify and run.
     default: ""
   run:
     description: For run, a bash script to run in the current environment, in place of the install and the suites.
@@ -41,11 +41,17 @@ outputs:
   count:
     description: From plan, the number of rows. GitHub refuses an empty matrix.
     value: ${{ steps.perform.outputs.count }}
+  builds:
+    description: From plan, the builds that those rows need, as a strategy.matrix.
+    value: ${{ steps.perform.outputs.builds }}
+  build-count:
+    description: From plan, the number of builds.
+    value: ${{ steps.perform.outputs.build-count }}
   jobs:
     description: From plan, the jobs of the rendered workflow that have rows.
     value: ${{ steps.perform.outputs.jobs }}
   matrices:
-    description: From plan, a strategy.matrix for each job of the rendered workflow.
+    description: From plan, a strategy.matrix for each job of the rendered workflow, and as build-NAME for each name of builds.
     value: ${{ steps.perform.outputs.matrices }}
   verdict:
     description: From gate, passed, partial or failed.
@@ -123,6 +129,53 @@ runs:
         name: ${{ steps.prepare.outputs.artifact-5 }}
         path: ${{ steps.prepare.outputs.folder }}/artifacts
 
+    - if: steps.prepare.outputs.build-0-path
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+      continue-on-error: true # the runner says which build is missing, and leaves a result
+      with:
+        name: ${{ steps.prepare.outputs.build-0-name }}
+        pattern: ${{ steps.prepare.outputs.build-0-pattern }}
+        path: ${{ steps.prepare.outputs.build-0-path }}
+    - if: steps.prepare.outputs.build-1-path
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+      continue-on-error: true # the runner says which build is missing, and leaves a result
+      with:
+        name: ${{ steps.prepare.outputs.build-1-name }}
+        pattern: ${{ steps.prepare.outputs.build-1-pattern }}
+        path: ${{ steps.prepare.outputs.build-1-path }}
+    - if: steps.prepare.outputs.build-2-path
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+      continue-on-error: true # the runner says which build is missing, and leaves a result
+      with:
+        name: ${{ steps.prepare.outputs.build-2-name }}
+        pattern: ${{ steps.prepare.outputs.build-2-pattern }}
+        path: ${{ steps.prepare.outputs.build-2-path }}
+    - if: steps.prepare.outputs.build-3-path
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+      continue-on-error: true # the runner says which build is missing, and leaves a result
+      with:
+        name: ${{ steps.prepare.outputs.build-3-name }}
+        pattern: ${{ steps.prepare.outputs.build-3-pattern }}
+        path: ${{ steps.prepare.outputs.build-3-path }}
+    - if: steps.prepare.outputs.build-4-path
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+      continue-on-error: true # the runner says which build is missing, and leaves a result
+      with:
+        name: ${{ steps.prepare.outputs.build-4-name }}
+        pattern: ${{ steps.prepare.outputs.build-4-pattern }}
+        path: ${{ steps.prepare.outputs.build-4-path }}
+    - if: steps.prepare.outputs.build-5-path
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+      continue-on-error: true # the runner says which build is missing, and leaves a result
+      with:
+        name: ${{ steps.prepare.outputs.build-5-name }}
+        pattern: ${{ steps.prepare.outputs.build-5-pattern }}
+        path: ${{ steps.prepare.outputs.build-5-path }}
+    - if: steps.prepare.outputs.cache-key
+      uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        key: ${{ steps.prepare.outputs.cache-key }}
+        path: ${{ steps.prepare.outputs.cache-path }}
     - if: inputs.command == 'gate'
       uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
       with:
@@ -137,6 +190,14 @@ runs:
         CIMATRIX_RUNNER_PYTHON: ${{ steps.prepare.outputs.python }}
       run: exec "$CIMATRIX_RUNNER_PYTHON" -I -B "$GITHUB_ACTION_PATH/cimatrix/runtime" perform
 
+    - if: steps.prepare.outputs.built
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      with:
+        name: ${{ steps.prepare.outputs.built }}
+        path: ${{ steps.prepare.outputs.built-path }}
+        include-hidden-files: true
+        if-no-files-found: error
+        overwrite: true
     # Overwriting lets a second attempt at the failed jobs replace their results.
     - if: always() && inputs.command == 'run' && steps.prepare.outputs.row
       uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1

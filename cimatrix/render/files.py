@@ -8,6 +8,7 @@ from ..config.model import Workflow
 from ..planning.cover import coverage
 from ..planning.planner import Planned
 from ..runtime.plan import store
+from ..runtime.plan.model import Plan
 from ..runtime.plan.pins import as_lines, pins_of
 from ..runtime.report.document import Block, Heading, as_markdown
 from ..runtime.report.errors import BadInput, Diagnostic, Place, count
@@ -28,7 +29,7 @@ def render(planned: Planned) -> dict[str, str]:
     if workflow:
         files |= _workflows(planned, workflow)
     if not (workflow and workflow.action):
-        files |= _action()
+        files |= _action(plan)
     marked = {path: f"# {store.marker(path)}\n{text}" for path, text in files.items()}
     readme = f"{store.FOLDER}/README.md"
     marked[readme] = f"<!-- {store.marker(readme)} -->\n\n" + as_markdown(_readme(planned))
@@ -39,7 +40,8 @@ def render(planned: Planned) -> dict[str, str]:
 
 def _workflows(planned: Planned, workflow: Workflow) -> dict[str, str]:
     plan = planned.plan
-    files = {WORKFLOW_FILE: workflows.reusable(plan, workflow, planned.settings.steps)}
+    settings = planned.settings
+    files = {WORKFLOW_FILE: workflows.reusable(plan, settings.matrix, workflow, settings.steps)}
     if len(files[WORKFLOW_FILE].encode()) > MOST_WORKFLOW_BYTES:
         message = f"the workflow would pass GitHub's limit of {MOST_WORKFLOW_BYTES:,} bytes"
         detail = "Each runner group and container setting has its own job, with all steps."
@@ -53,9 +55,9 @@ def _workflows(planned: Planned, workflow: Workflow) -> dict[str, str]:
     return files
 
 
-def _action() -> dict[str, str]:
+def _action(plan: Plan) -> dict[str, str]:
     home = os.path.dirname(runtime.__file__)
-    files = {f"{ACTION_FOLDER}/action.yml": workflows.action("runtime")}
+    files = {f"{ACTION_FOLDER}/action.yml": workflows.action("runtime", plan)}
     for name in sorted(disk.files_under(home, ".py")):
         files[f"{ACTION_FOLDER}/runtime/{name}"] = disk.text_of(f"{home}/{name}")
     return files

@@ -8,9 +8,10 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from . import commands
+from . import commands, transfers
 from .plan import store
 from .plan.model import MOST_ARTIFACTS, Forks
+from .plan.row import Row
 from .plan.selection import matrix
 from .plan.store import Stored
 from .records import decode
@@ -102,29 +103,51 @@ def _prepare(stored: Stored, inputs: Inputs) -> None:
         outputs |= {"row": row.id + command, **plan.filled(slots, row.facts(), row)}
         if slots:
             github.set_variables({"CIMATRIX_ARTIFACTS": str(folder / "artifacts")})
+        if inputs.command != "verify" and not transfers.earlier_shelf(row):
+            outputs |= transfers.builds_to_download(plan, row, folder / "builds")
+        if inputs.command == "run" and row.build:
+            outputs |= {
+                "built": row.id,
+                "built-path": str(transfers.shelf_of(row, folder) / row.id),
+            }
+        if inputs.command == "run" and not inputs.run:
+            outputs |= transfers.toolkit_cache(plan, row)
     github.set_outputs(outputs)
 
 
 def _plan(stored: Stored, inputs: Inputs, _: Path) -> None:
-    """All rows as one matrix, and a matrix for each job of the rendered workflow."""
+    """All rows as one matrix, all builds as another, and a matrix for each job of the rendered workflow."""
+    plan = stored.plan
     for name in inputs.artifact_names():  # a mistyped input should fail here, on a CPU
-        stored.plan.refuse_near_misses(name)
-    tier, _builds, rows = commands.plan(stored, inputs.tier_request())
-    jobs = dict.fromkeys(row.job_in(name) for row in stored.plan.rows for name in row.tiers)
+        plan.refuse_near_misses(name)
+    tier, builds, rows = commands.plan(stored, inputs.tier_request())
+    every = (*plan.builds, *plan.rows)
+    members: dict[str, list[Row]] = {row.job_in(name): [] for row in every for name in row.tiers}
+    for row in builds + rows:
+        members[row.job_in(tier)].append(row)
+    jobs = [job for job in members if members[job]]
+    for name in plan.recipes:
+        members.setdefault(f"build-{name}", [build for build in builds if build.build == name])
     outputs = {
         "matrix": matrix(rows, tier),
         "count": len(rows),
-        "jobs": list(dict.fromkeys(row.job_in(tier) for row in rows)),
-        "matrices": {
-            job: matrix((row for row in rows if row.job_in(tier) == job), tier) for job in jobs
-        },
+        "builds": matrix(builds, tier),
+        "build-count": len(builds),
+        "jobs": jobs,
+        "matrices": {job: matrix(listed, tier) for job, listed in members.items()},
     }
     github.set_outputs({name: json.dumps(value) for name, value in outputs.items()})
-    say("\n".join([f"{tier}: {count(len(rows), 'row')}", *(row.id for row in rows)]))
+    sizes = count(len(rows), "row")
+    if builds:
+        sizes += f" and {count(len(builds), 'build')}"
+    say("\n".join([f"{tier}: {sizes}", *(row.id for row in builds + rows)]))
 
 
-def _env(stored: Stored, inputs: Inputs, _: Path) -> None:
-    commands.env(stored, inputs.row_request())
+def _env(stored: Stored, inputs: Inputs, folder: Path) -> None:
+    request = inputs.row_request()
+    row = stored.plan.row(request.row)
+    commands.env(stored, request._replace(builds=transfers.shelf_of(row, folder)))
+    transfers.remember_shelf(row, folder)
 
 
 def _verify(stored: Stored, inputs: Inputs, _: Path) -> None:
@@ -132,7 +155,10 @@ def _verify(stored: Stored, inputs: Inputs, _: Path) -> None:
 
 
 def _run(stored: Stored, inputs: Inputs, folder: Path) -> None:
-    request = inputs.row_request()._replace(results=folder / "results")
+    request = inputs.row_request()
+    row = stored.plan.row(request.row)
+    request = request._replace(results=folder / "results", builds=transfers.shelf_of(row, folder))
+    transfers.remember_shelf(row, folder)
     if inputs.run:
         request = request._replace(command=bash(inputs.run))
     else:

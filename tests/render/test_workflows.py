@@ -55,3 +55,33 @@ def test_the_repositorys_own_action_is_rendered_from_the_template(repo):
     assert "stale" in repo.start(sys.executable, script, "--check", code=1).err
     repo.start(sys.executable, script)
     assert "plan, env" in own.read_text()
+
+
+def test_rows_wait_only_for_their_own_platforms_builds(repo):
+    repo.render(
+        """
+        builds:
+          sdist: {run: x, per: [], portable: true, when: {build: wheel}}
+          wheel: {run: x, needs: sdist, timeout-minutes: 200, unless: {gpu: none}}
+        workflow: {max-parallel: 2}
+        """,
+        "{os: [linux, wsl, windows]}",
+        "{gpu: none}",
+        "{arch: arm64, optional: true}",
+    )
+    jobs = yaml.safe_load(repo.read(WORKFLOW))["jobs"]
+    assert {name: job.get("needs") for name, job in jobs.items() if "rows" in name} == {
+        "rows": "plan",
+        "rows-linux-amd64": ["plan", "build-sdist-any", "build-wheel-linux-amd64"],
+        "rows-windows-amd64": ["plan", "build-sdist-any", "build-wheel-windows-amd64"],
+        "optional-rows-linux-arm64": [
+            "plan",
+            "build-sdist-any",
+            "optional-build-wheel-linux-arm64",
+        ],
+    }
+    assert set(jobs["gate"]["needs"]) == {name for name in jobs if "optional" not in name} - {
+        "gate"
+    }
+    build = jobs["build-wheel-windows-amd64"]
+    assert (build["timeout-minutes"], build["strategy"].get("max-parallel")) == (200, None)

@@ -49,6 +49,11 @@ class Row(NamedTuple):
     archs: list[str] = []
 
     @property
+    def may_fetch(self) -> bool:
+        """Whether it needs a toolkit, and may fetch one."""
+        return self.fields.needs_headers and self.fetch and not self.fields.jetpack
+
+    @property
     def noun(self) -> str:
         return "build" if self.build else "row"
 
