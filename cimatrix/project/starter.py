@@ -24,13 +24,14 @@ _JETPACKS = {"12": "6.2", "13": "7.2"}  # by toolkit major, for an Orin
 _USUAL_PYTHONS = ">=3.11"
 
 
-def matrix(project: Project, catalog: Catalog, schema: str) -> str:
+def matrix(project: Project, catalog: Catalog, schema: str, *, compiled: bool) -> str:
     pythons = _pythons(project, catalog)
     extras = {found[3]: found for name in project.extras if (found := _CUDA_EXTRA.fullmatch(name))}
     newest = {major(ctk): ctk for ctk in catalog.toolkits}
     named = {one for text in project.dependencies for one in _majors(text, catalog)}
     torch = any(one and one.name == "torch" for one in map(parsed, project.dependencies))
     majors = sorted((extras.keys() or named) & newest.keys()) or list(newest)[-1 if torch else -2 :]
+    cuda = [extras[one] for one in majors if one in extras]
     text = (files("cimatrix_templates") / "matrix.yml.j2").read_text(encoding="utf-8")
     return (
         Environment(trim_blocks=True, keep_trailing_newline=True)
@@ -40,7 +41,8 @@ def matrix(project: Project, catalog: Catalog, schema: str) -> str:
             toolkits=", ".join(newest[one] for one in majors),
             pythons=", ".join(dict.fromkeys((pythons[0], pythons[-1]))),
             torch=torch,
-            install=_install(project, [extras[one] for one in majors if one in extras], torch),
+            compiled=compiled,
+            install=_install(project, cuda, torch, compiled),
             jetson=f"{{gpu: orin, jetpack: {next((_JETPACKS[one] for one in majors if one in _JETPACKS), '5.1')}}}",
         )
     )
@@ -81,23 +83,24 @@ def _pythons(project: Project, catalog: Catalog) -> list[Version]:
     return pythons
 
 
-def _install(project: Project, cuda: list[re.Match[str]], torch: bool) -> list[str]:
-    commands = [f"pip install {' '.join(_to_install(project, cuda))}"]
+def _install(project: Project, cuda: list[re.Match[str]], torch: bool, compiled: bool) -> list[str]:
+    commands = [f"pip install {' '.join(_to_install(project, cuda, compiled))}"]
     needs = [project.requirements([found[0]]) for found in cuda] or [project.dependencies]
     if not torch and not all(any(map(_BRINGS_WHEELS.search, texts)) for texts in needs):
         commands.append(_WHEELS)
     return commands
 
 
-def _to_install(project: Project, cuda: list[re.Match[str]]) -> Iterator[str]:
+def _to_install(project: Project, cuda: list[re.Match[str]], compiled: bool) -> Iterator[str]:
     extra = next((name for name in _TEST_NAMES if name in project.extras), "")
     group = next((name for name in _TEST_NAMES if name in project.groups), "")
     extras = [f"{found[1]}{found[2]}${{CIMATRIX_CTK_MAJOR}}{found[4]}" for found in cuda[:1]]
     testing = project.requirements([extra])
     if extra:
         extras.append(extra)
+    own = (project.name or '"$CIMATRIX_BUILDS"/wheel/*.whl') if compiled else "."
     if project.installable:
-        yield f'".[{",".join(extras)}]"' if extras else "."
+        yield f'"{own}[{",".join(extras)}]"' if extras else own
     if group and not extra:
         testing += project.group(group)
         yield f"--group {shlex.quote(group)}"

@@ -88,3 +88,26 @@ def test_the_hooks_run(repo):
         "wrote",
         "matrix.yml:2:1:",
     ]
+
+
+@pytest.mark.parametrize(
+    ("files", "install"),
+    [
+        (
+            {"pyproject.toml": "[project]\nname = 'my_ext'", "src/k.cu": ""},
+            "pip install my-ext pytest",
+        ),
+        ({"setup.py": "", "k.cu": ""}, 'pip install "$CIMATRIX_BUILDS"/wheel/*.whl pytest'),
+        (
+            {"setup.py": "", "tests/k.cu": "", "env/pyvenv.cfg": "", "env/lib/k.cu": ""},
+            "pip install . pytest",
+        ),
+    ],
+)
+def test_a_project_with_cuda_sources_gets_a_build(repo, files, install):
+    for name, text in files.items():
+        repo.write(name, text)
+    repo.call("init")
+    assert f"  - {install}\n" in repo.read("matrix.yml")
+    assert bool(repo.rows("--builds")) == ("install ." not in install)
+    repo.call("check", "--strict")
