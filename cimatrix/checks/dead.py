@@ -16,7 +16,7 @@ from .linter import Linter
 
 def dead_rules(lint: Linter) -> Iterator[Diagnostic]:
     for where, rule in lint.rules:
-        if lint.matches_nothing(rule.when, rule.unless):
+        if lint.matches_nothing(where, rule.when, rule.unless):
             yield lint.finding(
                 "dead-rule",
                 where,
@@ -40,7 +40,7 @@ def dead_commands(lint: Linter) -> Iterator[Diagnostic]:
         + [step.choice for step in settings.steps]
     )
     for where, when, unless in choices:
-        if lint.matches_nothing(when, unless):
+        if lint.matches_nothing(where, when, unless):
             yield lint.finding(
                 "dead-condition",
                 where,

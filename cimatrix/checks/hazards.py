@@ -110,7 +110,7 @@ def literal_text(lint: Linter) -> Iterator[Diagnostic]:
 
 def hotfix_conflicts(lint: Linter) -> Iterator[Diagnostic]:
     found: dict[tuple[str, Diagnostic], list[str]] = {}
-    for row, facts in zip(lint.rows, lint.facts, strict=True):
+    for row, facts in zip(lint.rows + lint.builds, lint.facts + lint.build_facts, strict=True):
         for rule, clash in rules.clashes(
             lint.plan,
             row,

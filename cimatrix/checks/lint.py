@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from ..planning.planner import Planned
 from ..runtime.report.errors import Diagnostic
-from . import dead, gaps, hazards
+from . import builds, dead, gaps, hazards
 from .linter import Linter
 
 CHECKS: list[Callable[[Linter], Iterator[Diagnostic]]] = [
@@ -17,6 +17,9 @@ CHECKS: list[Callable[[Linter], Iterator[Diagnostic]]] = [
     dead.dead_excludes,
     dead.dead_runners,
     dead.ends_of_life,
+    builds.dead_builds,
+    builds.missing_archs,
+    builds.unfetchable_toolkits,
     hazards.missing_suites,
     hazards.mixed_drivers,
     hazards.shared_runners,

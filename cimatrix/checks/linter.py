@@ -3,7 +3,9 @@
 from ..config.nodes import Where
 from ..planning.planner import Planned
 from ..runtime.plan.conditions import Condition, applies
+from ..runtime.plan.facts import Facts
 from ..runtime.plan.fields import ANY
+from ..runtime.plan.model import Command
 from ..runtime.plan.row import Row
 from ..runtime.report.errors import Diagnostic, Place, Severity, some
 
@@ -17,6 +19,8 @@ class Linter:
         self.today = today
         self.rows = list(planned.plan.rows)
         self.facts = [row.facts() for row in self.rows]
+        self.builds = list(planned.plan.builds)
+        self.build_facts = [build.facts() for build in self.builds]
         sections = {"skips": self.plan.skips, "hotfixes": self.plan.hotfixes}
         self.rules = [
             ((key, rule.name), rule) for key, listed in sections.items() for rule in listed
@@ -26,9 +30,14 @@ class Linter:
             "verify": self.plan.verify,
             "test": self.plan.suites,
         }
-        self.commands = [
+        self.commands: list[tuple[Where, Command]] = [
             ((key, one.name or index), one)
             for key, listed in phases.items()
+            for index, one in enumerate(listed)
+        ]
+        self.commands += [
+            (("builds", name, "run", index), one)
+            for name, listed in self.plan.recipes.items()
             for index, one in enumerate(listed)
         ]
 
@@ -44,13 +53,22 @@ class Linter:
         place = self.settings.source.place(where, key=isinstance(where[-1], str))
         return Diagnostic(message, place, detail, help, severity, code)
 
-    def matches_nothing(self, when: Condition, unless: Condition) -> bool:
+    def reached_by(self, where: Where) -> list[Facts]:
+        """The facts of the rows and builds that this part of the file is for."""
+        if where[0] == "builds":
+            return [facts for facts in self.build_facts if facts.text("build") == where[1]]
+        if where[0] in ("install", "verify", "test", "skips"):
+            return self.facts
+        return self.facts + self.build_facts
+
+    def matches_nothing(self, where: Where, when: Condition, unless: Condition) -> bool:
+        reached = self.reached_by(where)
         # A row on any GPU may turn out to be on the one that is asked for.
         possible = (
-            facts.with_key("gpu", None) if facts.text("gpu") == ANY else facts
-            for facts in self.facts
+            facts.with_key("gpu", None) if facts.text("gpu") == ANY else facts for facts in reached
         )
-        return all(applies(when, unless, facts) is False for facts in possible)
+        # A build that nothing needs has a finding of its own.
+        return bool(reached) and all(applies(when, unless, facts) is False for facts in possible)
 
     def at_row(
         self,
@@ -71,5 +89,7 @@ class Linter:
 
 
 def place_of(planned: Planned, row: Row) -> Place:
+    if row.build:
+        return planned.settings.source.place(("builds", row.build), key=True)
     entries = (entry for entry in planned.tiers.all_entries() if entry.line == row.line)
     return planned.settings.source.place(next(entries).where, key=True)

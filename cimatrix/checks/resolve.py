@@ -70,7 +70,7 @@ _SYSTEM_SITE = _unchecked(
 
 
 def _case(plan: Plan, row: Row, root: Path, requirements: list[str]) -> Case:
-    request = Requirements(root)
+    request = Requirements(root, built=bool(row.builds))
     if requirements:
         request.lines += plan.filled(
             {text: text for text in requirements}, row.facts(), row

@@ -5,6 +5,8 @@ import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
+
 from . import pyproject
 
 # Options of pip and uv that take a value. Those that choose where packages come from are passed on.
@@ -45,8 +47,10 @@ _WITH_VALUE = (*_SOURCES, *_FILES, *_IGNORED, "--extra", "--group")
 
 
 class Requirements:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, *, built: bool = False) -> None:
+        """With `built`, the project's name means a wheel that is built from it."""
         self.root = root
+        self.own_name = pyproject.read(root).name if built else ""
         self.lines: list[str] = []  # of a requirements file
         self.options: list[str] = []  # for uv
         self.has_project = False
@@ -95,7 +99,14 @@ class Requirements:
                 path, _, extras = word.partition("[")
                 self.add_project(folder / path, re.findall(r"[\w.-]+", extras))
             elif not word.startswith("-"):
-                self.lines.append(word)
+                self.add_requirement(word)
+
+    def add_requirement(self, text: str) -> None:
+        requirement = pyproject.parsed(text)
+        if requirement and canonicalize_name(requirement.name) == self.own_name:
+            self.add_project(self.root, sorted(requirement.extras))
+        else:
+            self.lines.append(text)
 
     def add_project(self, folder: Path, extras: list[str]) -> None:
         """Static metadata is read, since building a CUDA project takes a toolkit."""
