@@ -1,5 +1,6 @@
 """`run` and `env`: environments, commands, rules and signals."""
 
+import os
 import shutil
 
 from support import PYTHON, ROOT, hosts, tool
@@ -160,3 +161,8 @@ def test_the_cupy_example_runs_from_its_lock_file(offline, host):
     ):
         offline.run("run", ctk, "--results", "results", env=host(**hosts.L4))
         assert offline.result(ctk)["packages"][name] == version
+
+
+def test_commands_find_the_uv_that_came_with_cimatrix(offline):
+    offline.render("install: uv pip install pytest", "{gpu: none, ctk: none}")
+    offline.run("run", "cpu", env={"PATH": offline.env["PATH"].partition(os.pathsep)[2]})

@@ -31,10 +31,16 @@ class UvVenv:
         return find_uv() is not None
 
     def provide(self, row: Row, folder: Path, variables: Mapping[str, str]) -> Active:
-        argv = [str(find_uv()), "venv", "--seed", "--no-project", "--python", _request(row)]
+        uv = Path(str(find_uv()))
+        argv = [str(uv), "venv", "--seed", "--no-project", "--python", _request(row)]
         if row.environment is EnvironmentKind.SYSTEM_SITE:
             argv += ["--system-site-packages", "--no-managed-python"]
-        return _made(argv, folder, variables)
+        active = _made(argv, folder, variables)
+        # The uv that came with cimatrix need not be on PATH, and the row's commands may call it.
+        if not shutil.which("uv", path=active.variables["PATH"]):
+            place = shutil.copy if sys.platform == "win32" else os.symlink
+            place(uv.absolute(), folder / PYTHON_IN_A_VENV.with_name(uv.name))
+        return active
 
 
 class Venv:
