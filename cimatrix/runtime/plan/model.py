@@ -152,12 +152,15 @@ class Plan(NamedTuple):
         return found[::-1]
 
     def served(self, rows: Iterable[Row]) -> dict[str, list[str]]:
-        """For each build that these need, also by way of others, the ids of those that do."""
-        found: dict[str, list[str]] = {}
+        """For each build, the ids of those of these rows that take it; or, where none does, that need it for another."""
+        taking: dict[str, list[str]] = {}
+        needing: dict[str, list[str]] = {}
         for row in rows:
             for build in self.builds_of([row]):
-                found.setdefault(build.id, []).append(row.id)
-        return found
+                (taking if build.id in row.builds else needing).setdefault(build.id, []).append(
+                    row.id
+                )
+        return needing | taking
 
     def rows_of(self, build: Row) -> list[Row]:
         """Those that take its files."""

@@ -74,13 +74,16 @@ def _unfit_for_gpu(built: Built, cc: Version, api: Version | None) -> Iterator[D
 
 def _unfit_for_python(built: Built, python: PythonVersion) -> Iterator[Diagnostic]:
     for wheel in built.code:
-        tags = re.search(r"-cp3([0-9]+)-(cp3[0-9]+t?|abi3)-[^-]+\.whl$", wheel)
-        if not tags:
-            continue
-        if tags[2] == "abi3":
-            fits = python >= f"3.{tags[1]}" and not python.free_threaded
-        else:
-            fits = tags[2] == f"cp{python.replace('.', '')}"
-        if not fits:
+        if not is_for_python(wheel, python):
             way_out = "put python in the build's `per`, or keep those rows from it with `unless`"
             yield Diagnostic(f"{wheel} is not for Python {python}", help=way_out)
+
+
+def is_for_python(wheel: str, python: PythonVersion) -> bool:
+    """Only the tags of CPython's own extensions rule one out."""
+    tags = re.search(r"-cp3([0-9]+)-(cp3[0-9]+t?|abi3)-[^-]+\.whl$", wheel)
+    if not tags:
+        return True
+    if tags[2] == "abi3":
+        return python >= f"3.{tags[1]}" and not python.free_threaded
+    return tags[2] == f"cp{python.replace('.', '')}"

@@ -16,7 +16,7 @@ from ...plan.row import Row
 from ...plan.store import Stored
 from ...records import decode, encode
 from ...report.errors import BadInput, Diagnostic, Failure, Place
-from ...verify.builds import Built, BuiltFile, project_of
+from ...verify.builds import Built, BuiltFile, is_for_python, project_of
 
 MANIFEST = "cimatrix-build.json"
 _NO_PRODUCT = {".gitignore", MANIFEST}  # `uv build` leaves the first
@@ -95,6 +95,8 @@ def take(stored: Stored, row: Row, commit: str, shelf: Path, into: Path) -> Take
 
 
 def _one_of_each(row: Row, wheels: list[Path]) -> list[Path]:
+    if row.build:  # it may have been given the wheels of every Python
+        wheels = [wheel for wheel in wheels if is_for_python(wheel.name, row.fields.python)]
     projects = Counter(map(project_of, wheels))
     several = [project for project, number in projects.items() if number > 1]
     if several and not row.build:  # a build may gather several, to merge them

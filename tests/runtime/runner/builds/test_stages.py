@@ -263,3 +263,18 @@ def test_cibuildwheel_selects_the_builds_python(repo):
     listing = 'uvx -q cibuildwheel --print-build-identifiers > "$CIMATRIX_OUT/ids"'
     repo.render(f"builds: {{wheel: {{run: '{listing}'}}}}", "{gpu: l4}").run("run", "wheel", *KEPT)
     assert repo.read(f"made/{WHEEL}/ids") == f"cp{PYTHON.replace('.', '')}-manylinux_x86_64\n"
+
+
+def test_of_every_pythons_wheel_a_build_installs_its_own(offline):
+    wheel = wheel_maker.write(offline.path, "a", "1")
+    offline.render(
+        f"""
+        {PLAIN}
+        custom: {{tag: [cp{PYTHON.replace(".", "")}, cp37]}}
+        builds:
+          wheel: {{per: tag, when: {{build: user}}, run: 'cp {wheel.name} "$CIMATRIX_OUT/a-1-${{CIMATRIX_TAG%t}}-$CIMATRIX_TAG-linux_$(uname -m).whl"'}}
+          user: {{per: [], needs: wheel, run: 'uv pip install a; ls "$CIMATRIX_BUILDS/wheel" > "$CIMATRIX_OUT/got"'}}
+    """,
+        "{tag: all}",
+    )
+    offline.run("run", "user")
