@@ -152,7 +152,7 @@ class Plan(NamedTuple):
         return found[::-1]
 
     def served(self, rows: Iterable[Row]) -> dict[str, list[str]]:
-        """For each build, the ids of those of these rows that take it; or, where none does, that need it for another."""
+        """For each build, the rows that take it; or, where none does, that need it for another build."""
         taking: dict[str, list[str]] = {}
         needing: dict[str, list[str]] = {}
         for row in rows:
