@@ -14,9 +14,9 @@ else:
     from cimatrix_system import Real, state
 
 _NOW_IF_LOADED = 2 | 4  # RTLD_NOW | RTLD_NOLOAD
-# A long suite's heap grows in many small steps. Loading a driver is one step, of far more pages than this.
-_GROWTH = 1024
-_EAGER_SEARCHES = 20  # until then, any step will do
+# Making a context takes far longer than this, so a long suite need not look after a test that was quicker.
+_QUICK = 3_000_000  # nanoseconds
+_EAGER_TESTS = 200
 _CC_MAJOR = 75  # CUdevice_attribute
 _CC_MINOR = 76
 _RELAXED = 2  # CUstreamCaptureMode
@@ -107,7 +107,8 @@ class Lookout:
         self.seen: "set[int]" = set()
         self.driver: "_Library | None" = None
         self.size = 0  # of this process in pages, at the last search for the driver
-        self.searches = 0
+        self.tests = 0
+        self.last_test = 0  # when it ended
         self.sizes = -1  # the open file that tells the size
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._forget_the_size)
@@ -115,6 +116,13 @@ class Lookout:
     def _forget_the_size(self) -> None:
         self.size = 0
         self.sizes = -1
+
+    def after_a_test(self) -> None:
+        now = Real.ticks()
+        self.tests += 1
+        if now - self.last_test > _QUICK or self.tests < _EAGER_TESTS:
+            self.look()
+        self.last_test = now
 
     def look(self) -> None:
         """Report each device that has a context now."""
@@ -142,12 +150,11 @@ class Lookout:
     def _find_driver(self) -> "_Library | None":
         # Reading the list of loaded files takes as long as a small test. It changes only with the process's size.
         size = self._size()
-        slack = _GROWTH if self.searches > _EAGER_SEARCHES else 0
-        if abs(size - self.size) > slack or not size:
+        if size != self.size or not size:
             files = mapped_files(b"/libcuda.so")
             if files:
                 self.driver = _Library(files[0])
-            self.searches += 1
+
             self.size = size  # last, or another thread would take the search for done
         return self.driver
 

@@ -6,6 +6,7 @@ PYTEST_DONT_REWRITE
 from __future__ import annotations
 
 import json
+import mmap
 import os
 import sys
 from pathlib import Path
@@ -31,7 +32,11 @@ _LISTING = (
     "markers",
     "cacheshow",
 )
-_NO_SUBTEST_RAN = "every subtest was skipped"
+_NO_SUBTEST_RAN = ["skipped", "every subtest was skipped", ""]
+_FAILED = ["failed", "", ""]
+_UNDECIDED: list[str] = []
+_NONE: frozenset[str] = frozenset()
+_SKIPPED = frozenset(["skipped"])
 _PASSED = ["passed", "", ""]
 # The newer kind of wrapper is far quicker, and pytest 7 may come with a pluggy that lacks it.
 _around = (
@@ -100,26 +105,28 @@ def _hands_out_tests(config: pytest.Config) -> bool:
 
 
 class Recorder:
-    """A test's number is written when it starts. When it ends, a list: the number, and more unless it just passed.
+    """Tests are counted as they start. Each has a slot for its count, which is negative until it ends.
 
-    A pass waits for the next test's start, since a write takes long in a sandbox.
+    The slots are a file in memory, so they cost no write and outlive a crash. Only an outcome other than a plain pass
+    goes into the report, under that count.
     """
 
     def __init__(self, skipper: cimatrix_skips.Skipper, session: Session, report: Report) -> None:
         self.skipper = skipper
         self.session = session
-        self.write = report.write
+        self.report = report
         self.lookout = session.witness.lookout
-        self.numbers: dict[pytest.Item, int] = {}
+        self.numbers: dict[int, int] = {}  # by each test's id(), which is quicker than its hash
+        self.slots = memoryview(b"")
         self.files: list[str] = []
         # Known at collection: test, outcome, reason and its file.
         self.settled: list[list[str]] = []
         self.started = 0
-        self.unwritten: dict[int, int | list[object]] = {}
+
         self.retried_crashes: list[str] = []
         # Of the running test:
         self.ending: list[str] = []  # outcome, reason and its file
-        self.subtests: set[str] = set()
+        self.subtests: frozenset[str] = _NONE
         self.tries = 0
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
@@ -136,13 +143,14 @@ class Recorder:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         names = self.skipper.names
-        self.numbers = {item: number for number, item in enumerate(session.items)}
+        self.numbers = {id(item): number for number, item in enumerate(session.items)}
+        self.slots = _slots(f"{self.report.path}.slots", len(session.items))
         unseen = [settled[0] for settled in self.settled]
         deselected = [
-            [name, "deselected", "", ""] for item, name in names.items() if item not in self.numbers
+            [names[key], "deselected", "", ""] for key in names if key not in self.numbers
         ]
         self.session.collected(
-            tests=[names.get(item) or self.skipper.name(item) for item in session.items],
+            tests=[names.get(id(item)) or self.skipper.name(item) for item in session.items],
             settled=self.settled + deselected,
             matched={skip.name: skip.matched(unseen) for skip in self.skipper.skips},
             files=self.files,
@@ -150,44 +158,31 @@ class Recorder:
         )
 
     @_around
-    def pytest_runtest_protocol(
-        self, item: pytest.Item, nextitem: object
-    ) -> Generator[None, object, object]:
-        number = self.numbers.get(item)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        number = self.numbers.get(id(item))
+        if number is None:
+            return (yield)
         self.started += 1
-        if number is not None:
-            self.unwritten[self.started] = number
-        self.write(self.unwritten)
-        self.unwritten.clear()
-        self.ending = []
-        self.subtests.clear()
+
+        self.slots[number] = -self.started
+        self.ending = _UNDECIDED
+        self.subtests = _NONE
         self.tries = 0
         try:
             return (yield)
         finally:
-            if number is not None and self.ending:
-                self._end(number, last=nextitem is None)
-
-    def _end(self, number: int, *, last: bool) -> None:
-        retried = self.tries > 1
-        sticky = self.lookout.sticky_error() if self.lookout.seen else ""
-        plain = self.ending is _PASSED and not (retried or sticky)
-        self.unwritten[self.started] = (
-            [number] if plain else [number, *self.ending, retried, sticky]
-        )
-        if last or not plain:
-            self._flush()
-
-    def _flush(self) -> None:
-        self.write(self.unwritten)
-        self.unwritten.clear()
+            sticky = self.lookout.sticky_error() if self.lookout.seen else ""
+            if self.ending and (self.ending is not _PASSED or self.tries > 1 or sticky):
+                self.report.write({self.started: [number, *self.ending, self.tries > 1, sticky]})
+            if self.ending:
+                self.slots[number] = self.started
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_teardown(self) -> None:
         """Once for each try, and while the fixtures still have their contexts."""
         self.tries += 1
         if not self.lookout.done:
-            self.lookout.look()
+            self.lookout.after_a_test()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         outcome: str = report.outcome
@@ -196,15 +191,11 @@ class Recorder:
         if outcome == "rerun" and str(report.when) == "???":  # xdist's word for a worker that died
             self._retry_crash(report.nodeid)
         elif outcome == "failed":
-            self.ending = ["failed", "", ""]
+            self.ending = _FAILED
         elif hasattr(report, "context"):
-            self.subtests.add(outcome)
-        elif outcome in ("passed", "skipped") and self.ending[:1] != ["failed"]:
-            self.ending = (
-                ["skipped", _NO_SUBTEST_RAN, ""]
-                if self.subtests == {"skipped"}
-                else _ending(report)
-            )
+            self.subtests |= {outcome}
+        elif outcome in ("passed", "skipped") and self.ending is not _FAILED:
+            self.ending = _NO_SUBTEST_RAN if self.subtests == _SKIPPED else _ending(report)
 
     def _retry_crash(self, nodeid: str) -> None:
         file = self.skipper.rootdir / nodeid.partition("::")[0]
@@ -213,8 +204,13 @@ class Recorder:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
-        self._flush()
         self.session.tested()
+
+
+def _slots(file: str, number: int) -> memoryview:
+    with open(file, "w+b") as stream:
+        stream.truncate(4 * max(number, 1))
+        return memoryview(mmap.mmap(stream.fileno(), 0)).cast("i")
 
 
 def _ending(report: pytest.TestReport) -> list[str]:

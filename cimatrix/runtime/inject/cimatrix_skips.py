@@ -45,18 +45,25 @@ class ActiveSkip:
             return True
         return False
 
-    def taken(self, names: dict[pytest.Item, str]) -> set[pytest.Item]:
+    def taken(self, items: list[pytest.Item], names: dict[int, str]) -> list[pytest.Item]:
         """Those that it names, or that have one of its markers."""
-        found = {item for item, name in names.items() if self.takes(name)} if self.tests else set()
-        if not self.markers:
-            return found
-        # Thousands of tests share a few modules and classes.
-        parents = filter(None, {item.parent for item in names})
-        marked = {parent for parent in parents if self._has_one(parent.iter_markers())}
-        for item in names:
-            if (item.own_markers and self._has_one(item.own_markers)) or item.parent in marked:
-                found.add(item)
-        return found
+        found = {}
+        if self.tests:
+            match = self.pattern.match
+            found = {id(item): item for item in items if match(names[id(item)])}
+            self.named += map(names.__getitem__, found)
+        if self.markers:
+            # Thousands of tests share a few modules and classes.
+            parents = {id(item.parent): item.parent for item in items}
+            marked = {
+                key for key, node in parents.items() if node and self._has_one(node.iter_markers())
+            }
+            for item in items:
+                if (item.own_markers and self._has_one(item.own_markers)) or id(
+                    item.parent
+                ) in marked:
+                    found[id(item)] = item
+        return list(found.values())
 
     def _has_one(self, marks: Iterable[pytest.Mark]) -> bool:
         found = {mark.name for mark in marks}.intersection(self.markers)
@@ -98,7 +105,8 @@ class Skipper:
         self.skips = skips
         self.path = lru_cache(None)(self._path)
         self.real_folder = lru_cache(None)(os.path.realpath)
-        self.names: dict[pytest.Item, str] = {}
+        self.items: list[pytest.Item] = []  # all that were collected
+        self.names: dict[int, str] = {}  # by each one's id(), which is quicker than its hash
         self.above: set[Path] = set()  # the folders that what was asked for lies in
 
     def _path(self, file: Path) -> str:
@@ -174,10 +182,11 @@ class Skipper:
         self, items: list[pytest.Item]
     ) -> Generator[None, None, None]:
         # Names are taken before other plugins alter node ids, and markers are read after they have added theirs.
-        self.names = {item: self.name(item) for item in items}
+        self.items = list(items)
+        self.names = {id(item): self.name_in(item.path, item.nodeid) for item in items}
         yield
         for skip in self.skips:
-            for item in skip.taken(self.names):
+            for item in skip.taken(self.items, self.names):
                 item.add_marker(skip.mark, append=False)
 
 

@@ -22,6 +22,7 @@ class Real:
     decode = os.fsdecode
     dumps = marshal.dumps
     now = time.time_ns
+    ticks = time.monotonic_ns
     sleep = time.sleep
 
 
@@ -53,7 +54,8 @@ class Report:
     """
 
     def __init__(self, folder: str) -> None:
-        self.file = Real.open(f"{folder}/{Real.now()}-{Real.getpid()}", _APPEND)
+        self.path = f"{folder}/{Real.now()}-{Real.getpid()}"
+        self.file = Real.open(self.path, _APPEND)
 
     def write(self, items: object) -> None:
         Real.write(self.file, Real.dumps(items, _FORMAT)[1:-1])  # type: ignore[arg-type]

@@ -58,7 +58,7 @@ class Witness:
         return Real.environ.get("CUDA_VISIBLE_DEVICES", "0").strip()[:1] in ("", "-")
 
     def loaded(self) -> "dict[str, object]":
-        self.lookout.searches = 0  # this look may be the last, so it is an eager one
+
         self.lookout.look()
         return {
             "libraries": cimatrix_survey.mapped_files(b"/libcu", b"/libnv", b"/libnpp"),

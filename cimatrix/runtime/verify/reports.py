@@ -1,7 +1,7 @@
 """Reading what the processes of one suite reported."""
 
 import marshal
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ class Outcome(Word):
     CRASHED = "crashed"
 
 
+_SLOTS = ".slots"
 OUTCOMES = list(Outcome)
 RAN = frozenset(OUTCOMES[OUTCOMES.index(Outcome.PASSED) :])
 BAD = frozenset(OUTCOMES[OUTCOMES.index(Outcome.FAILED) :])
@@ -98,7 +99,8 @@ class Reports(NamedTuple):
 
 
 def read(files: Iterable[Path]) -> Reports:
-    statements = list(map(_statement, sorted(files)))  # named by their starting time
+    # They are named by their starting time.
+    statements = [_statement(file) for file in sorted(files) if file.suffix != _SLOTS]
     sessions = [one for one in statements if one.framework]
     processes = {one.pid for one in sessions}
     last = {one.pid: one for one in sessions}
@@ -114,6 +116,9 @@ def read(files: Iterable[Path]) -> Reports:
 
 
 def _statement(file: Path) -> Statement:
+    slots = _slots(
+        file
+    )  # first, since a test's outcome is written before its slot says that it ended
     try:
         said = marshal.loads(b"{" + file.read_bytes() + b"0")
     except (EOFError, ValueError, TypeError):  # cut off in the middle of a record, so it is no pass
@@ -127,18 +132,26 @@ def _statement(file: Path) -> Statement:
     ]
     tests = statement.tests
     passed = Outcome.PASSED
-    for key, value in said.items():
-        if isinstance(key, str):
-            continue
-        if isinstance(value, int):  # the number of a test that started, and never ended
-            endings.append(Ending(tests[value], Outcome.CRASHED))
-        elif len(value) == 1:
-            endings.append(Ending(tests[value[0]], passed))
-        else:
-            endings.append(Ending(tests[value[0]], _BY_WORD[value[1]], *value[2:]))
+    by_count = {
+        abs(count): Ending(test, passed if count > 0 else Outcome.CRASHED)
+        for test, count in zip(tests, slots, strict=False)
+        if count
+    }
+    for count in said.keys() - Statement._fields:
+        number, outcome, *more = said[count]
+        by_count[count] = Ending(tests[number], _BY_WORD[outcome], *more)
+    endings += map(by_count.__getitem__, sorted(by_count))
     if statement.running:
         endings.append(Ending(statement.running, Outcome.CRASHED))
     return statement._replace(endings=endings)
+
+
+def _slots(report: Path) -> Sequence[int]:
+    """As the plugin's Recorder describes them."""
+    try:
+        return memoryview(report.with_suffix(_SLOTS).read_bytes()).cast("i")
+    except FileNotFoundError:
+        return ()
 
 
 _BY_WORD = {outcome.value: outcome for outcome in Outcome}

@@ -163,11 +163,17 @@ def test_later(): assert False
     )
 
 
-def test_a_driver_that_is_loaded_late_in_a_growing_suite_is_found(repo, host):
-    growing = """
-import mmap, pytest
-kept = []
-@pytest.mark.parametrize("n", range(60))
-def test_grows(n): kept.append(mmap.mmap(-1, 20_000))
+def test_a_fixtures_context_is_seen_after_many_quick_tests(repo, host):
+    source = f"""
+import pytest, time
+@pytest.mark.parametrize("n", range(300))
+def test_quick(n): pass
+@pytest.fixture
+def context():
+    {DRIVER}; cuda.cuCtxCreate(None, 0, 0)
+    time.sleep(0.01)  # a real driver takes far longer
+    yield
+    cuda.cuCtxDestroy(None)
+def test_last(context): pass
 """
-    run(repo, host, f"{growing}\ndef test_last(): {USE_GPU}")
+    run(repo, host, source)
