@@ -19,7 +19,7 @@ from ..plan.store import Stored
 from ..report.errors import Diagnostic, Failure, NotTheRow
 from ..report.output import tell
 from ..requests import RowRequest
-from ..verify.builds import Built
+from ..verify.builds import Built, Wheel
 from ..verify.evidence import Observed
 from . import variables
 from .compiler import CompilerGuard
@@ -48,7 +48,7 @@ class Job(NamedTuple):
     added: dict[str, str] = {}  # by the stages, over the row's own
     toolkit: Path | None = None  # its root
     taken: list[Built] = []  # the builds that it got
-    wheels: list[Path] = []  # of those
+    wheels: list[Wheel] = []  # of those
     built: Built | None = None  # what it made, if it is a build
     inquiry: Inquiry | None = None  # of the driver, begun ahead of the stages
     host: Host | None = None

@@ -34,6 +34,27 @@ class Built(NamedTuple):
         return digest(*(f"{name!a} {file.sha256}" for name, file in self.files.items()))
 
 
+class Wheel(NamedTuple):
+    """One that a row was given. A command may move the file, so what is needed of it is read at once."""
+
+    file: Path
+    members: dict[str, int]  # what an installer puts in site-packages as it is, with each checksum
+
+    @property
+    def project(self) -> str:
+        return project_of(self.file)
+
+
+def read_wheel(file: Path) -> Wheel:
+    import zipfile
+
+    with zipfile.ZipFile(file) as archive:
+        files = [member for member in archive.infolist() if not member.is_dir()]
+    paths = {re.sub(r"^[^/]+\.data/(purelib|platlib)/", "", one.filename): one.CRC for one in files}
+    elsewhere = re.compile(r"[^/]+\.data/|[^/]+\.dist-info/(?!METADATA)")
+    return Wheel(file, {path: crc for path, crc in paths.items() if not elsewhere.match(path)})
+
+
 def project_of(wheel: str | Path) -> str:
     return re.sub(r"[_.]+", "-", Path(wheel).name.partition("-")[0]).lower()
 

@@ -9,6 +9,7 @@ from ..plan.model import Plan
 from ..plan.pins import Pins
 from ..plan.row import Row
 from ..plan.rules import Setting
+from .builds import Wheel
 from .reports import Reports
 
 
@@ -30,7 +31,7 @@ class Evidence(NamedTuple):
     host: Host
     interpreter: Interpreter  # of the row's environment
     suites: dict[str, Observed]
-    wheels: list[Path]  # that its builds left
+    wheels: list[Wheel]  # that its builds left
 
     @property
     def tests_ran(self) -> bool:

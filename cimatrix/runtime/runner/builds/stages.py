@@ -6,7 +6,7 @@ from pathlib import Path
 from ...gpucode.targets import for_cmake
 from ...report.errors import Diagnostic, Failure, count, some
 from ...report.output import tell
-from ...verify.builds import Built, project_of, unfit_for_host, unfit_for_rows
+from ...verify.builds import Built, project_of, read_wheel, unfit_for_host, unfit_for_rows
 from ...verify.wheels import not_installed, other_copies
 from ..job import Job
 from ..shell import run_commands
@@ -26,7 +26,8 @@ def take_builds(job: Job) -> Job:
     constraints = constraints_file(
         job.stored, job.row, job.request.without, job.scratch, taken.pins
     )
-    job = job._replace(taken=taken.builds, wheels=taken.wheels, constraints=constraints)
+    wheels = list(map(read_wheel, taken.wheels))
+    job = job._replace(taken=taken.builds, wheels=wheels, constraints=constraints)
     job = job.adding({"CIMATRIX_BUILDS": str(folder)})
     host = job.host
     if host is None:
@@ -40,7 +41,7 @@ def check_wheels(job: Job) -> Job:
     if not (python and job.request.verify):
         return job
     left = not_installed(job.wheels, python)
-    job = job.remarking(f"the built wheel of {project_of(one)} is not installed" for one in left)
+    job = job.remarking(f"the built wheel of {one.project} is not installed" for one in left)
     return job.refused_for(other_copies(job.wheels, python))
 
 

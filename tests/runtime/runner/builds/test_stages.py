@@ -50,18 +50,24 @@ def test_the_built_wheel_wins_over_a_newer_one_on_the_index(project, l4, wheels,
             "another copy, 1.0",
         ),
         (
-            "install: uv pip install demo pytest\ntest: {unit: 'env -u UV_CONSTRAINT uv pip install other/*.whl; pytest'}",
+            "install: uv pip install demo pytest\ntest: {unit: 'env -u UV_CONSTRAINT uv pip install other/demo*.whl; pytest'}",
             "another copy",
         ),
         (
             "install: uv pip install pytest\ntest: {unit: 'PYTHONPATH=src:$PYTHONPATH pytest'}",
             "imported demo from the checkout",
         ),
+        ("test: {unit: 'cd src; python -c \"import demo\"'}", "imported demo from the checkout"),
+        (
+            "install: uv pip install other/renamed*.whl",
+            "another package has installed its demo/__init__.py",
+        ),
     ],
 )
 def test_another_copy_is_red(project, change, found):
     source = "MADE_BY = 'wheel-'"
     wheel_maker.write(project.path / "other", "demo", "1.0", files={"demo/__init__.py": source})
+    wheel_maker.write(project.path / "other", "renamed", "1.0", files={"demo/__init__.py": source})
     project.write("src/demo/__init__.py", source)
     project.render(PLAIN + builds.MATRIX.partition("install: [")[0] + change)
     said = project.run("run", "cpu", code=3).err
@@ -278,3 +284,8 @@ def test_of_every_pythons_wheel_a_build_installs_its_own(offline):
         "{tag: all}",
     )
     offline.run("run", "user")
+
+
+def test_a_command_may_move_what_it_was_given(project):
+    moving = """test: {unit: 'mv "$CIMATRIX_BUILDS"/wheel/* .; pytest'}"""
+    project.render(PLAIN + builds.MATRIX.replace("test: {unit: pytest}", moving)).run("run", "cpu")
