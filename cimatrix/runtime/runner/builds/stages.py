@@ -11,7 +11,7 @@ from ...verify.wheels import not_installed, other_copies
 from ..job import Job
 from ..shell import run_commands
 from ..variables import constraints_file
-from . import cibuildwheel, shelf
+from . import cibuildwheel, objects, shelf
 
 
 def shelf_of(job: Job) -> Path:
@@ -62,7 +62,10 @@ def build(job: Job) -> Job:
     if "SKBUILD_BUILD_DIR" not in job.env():
         job = job.adding({"SKBUILD_BUILD_DIR": ""})
     job = job.adding(cibuildwheel.settings(job))
-    return run_commands(job, "build", job.plan.recipes[row.build])
+    try:
+        return run_commands(job, "build", job.plan.recipes[row.build])
+    finally:
+        objects.outdate(job.stored.root, job.started)
 
 
 def check_output(job: Job) -> Job:

@@ -289,3 +289,16 @@ def test_of_every_pythons_wheel_a_build_installs_its_own(offline):
 def test_a_command_may_move_what_it_was_given(project):
     moving = """test: {unit: 'mv "$CIMATRIX_BUILDS"/wheel/* .; pytest'}"""
     project.render(PLAIN + builds.MATRIX.replace("test: {unit: pytest}", moving)).run("run", "cpu")
+
+
+def test_make_does_not_reuse_what_another_build_left_in_the_checkout(offline):
+    tool("make")
+    offline.write("k.cu", "")
+    own = offline.write("mine.o", "").stat().st_mtime
+    offline.write("Makefile", b"k.o: k.cu\n\techo $$CIMATRIX_N > k.o\n")
+    build = "builds: {b: {per: n, run: 'make -s; cp k.o \"$CIMATRIX_OUT\"'}}"
+    offline.render(f"{PLAIN}custom: {{n: [1, 2]}}\n{build}", "{n: all}")
+    for n in "12":
+        offline.run("run", f"b-linux-amd64-n{n}", *KEPT)
+        assert offline.read(f"made/b-linux-amd64-n{n}/k.o") == f"{n}\n"
+    assert (offline.path / "mine.o").stat().st_mtime == own
