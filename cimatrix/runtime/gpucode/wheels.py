@@ -10,7 +10,7 @@ from .fatbin import Budget, code_in
 from .sections import Damaged
 from .targets import Code
 
-_LIBRARY = re.compile(r"\.(so(\.[0-9]+)*|pyd|dll|exe)$|(^|/)[^./]+$", re.IGNORECASE)  # or a program
+_LIBRARY = re.compile(r"\.(so(\.[^/]*)?|pyd|dll|exe)$|(^|/)[^./]+$", re.IGNORECASE)  # or a program
 _STARTS = (b"\x7fELF", b"MZ")
 _MOST_RATIO = 100  # real libraries unpack to a few times their size
 _ALWAYS_FINE = 256 << 20  # bytes

@@ -7,10 +7,13 @@ from typing import NamedTuple
 
 from ..gpucode.targets import Code
 from ..host.host import Host
+from ..plan.fields import Fields
 from ..plan.row import Row
 from ..plan.store import digest
 from ..plan.versions import PythonVersion, Version
 from ..report.errors import Diagnostic, count, some
+
+_NAMES_A_MAJOR = re.compile(r"(?<![a-z])cu(?:da)?[-_]?(1[1-9])[0-9x]?(?![0-9])")
 
 
 class BuiltFile(NamedTuple):
@@ -65,7 +68,8 @@ def unfit_for_rows(built: Built, rows: Iterable[Row]) -> Iterator[Diagnostic]:
     for row in rows:
         faults = list(_unfit_for_python(built, row.fields.python))
         if isinstance(row.expected.cc, Version):
-            faults += _unfit_for_gpu(built, row.expected.cc, row.expected.known_api)
+            libraries = _loaded_under(built, row.fields.ctk)
+            faults += _unfit_for_gpu(libraries, row.expected.cc, row.expected.known_api)
         for fault in faults:
             stranded.setdefault(fault, []).append(row.id)
     for fault, ids in stranded.items():
@@ -73,15 +77,27 @@ def unfit_for_rows(built: Built, rows: Iterable[Row]) -> Iterator[Diagnostic]:
         yield fault._replace(message=f"{message}: {fault.message}")
 
 
-def unfit_for_host(built: Built, host: Host, gpus: int) -> Iterator[Diagnostic]:
-    for cc in dict.fromkeys(gpu.cc for gpu in host.gpus[:gpus]):
-        for fault in _unfit_for_gpu(built, cc, host.driver_cuda):
+def unfit_for_host(built: Built, host: Host, fields: Fields) -> Iterator[Diagnostic]:
+    for cc in dict.fromkeys(gpu.cc for gpu in host.gpus[: fields.gpus]):
+        for fault in _unfit_for_gpu(_loaded_under(built, fields.ctk), cc, host.driver_cuda):
             yield fault._replace(message=f"build {built.build} cannot run here: {fault.message}")
 
 
-def _unfit_for_gpu(built: Built, cc: Version, api: Version | None) -> Iterator[Diagnostic]:
+def _loaded_under(built: Built, ctk: Version | None) -> dict[str, list[Code]]:
+    """A wheel for several CUDA majors has them in its paths, and a row loads only those of its own."""
+    libraries = built.libraries
+    majors = {name: found[1] for name in libraries if (found := _NAMES_A_MAJOR.search(name))}
+    if ctk is None or str(ctk.major) not in majors.values():
+        return libraries
+    own = str(ctk.major)
+    return {name: code for name, code in libraries.items() if majors.get(name, own) == own}
+
+
+def _unfit_for_gpu(
+    libraries: dict[str, list[Code]], cc: Version, api: Version | None
+) -> Iterator[Diagnostic]:
     target = f"{cc} (sm_{cc.replace('.', '')})"
-    for library, codes in built.libraries.items():
+    for library, codes in libraries.items():
         if any(code.runs_on(cc, api) for code in codes):
             continue
         why = "none of it runs on that GPU"

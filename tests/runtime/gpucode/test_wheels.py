@@ -25,7 +25,7 @@ def read(folder, content, name="p/_k.so", packing=zipfile.ZIP_DEFLATED):
     ("name", "content"),
     [
         ("p/_k.abi3.so", elf({".nv_fatbin": MIXED})),
-        ("p.libs/libk.so.1.2", elf({".nv_fatbin": MIXED + bytes(8) + MIXED})),
+        ("p.libs/libk.so.1.2-abc", elf({".nv_fatbin": MIXED + bytes(8) + MIXED})),
         ("p/k.PYD", pe({".nv_fatb": container(entry("80")) + bytes(16), ".data": b"x" + MIXED})),
         ("p/bin/tool", elf({".rodata": MIXED[:8] + b"by chance" * 9 + MIXED})),
     ],

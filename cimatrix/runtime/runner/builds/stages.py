@@ -1,6 +1,7 @@
 """The stages that only builds have, and those in which a row takes its builds and checks that it has them."""
 
 from collections import Counter
+from itertools import chain
 from pathlib import Path
 
 from ...gpucode.targets import for_cmake
@@ -32,8 +33,8 @@ def take_builds(job: Job) -> Job:
     host = job.host
     if host is None:
         return job
-    gpus = job.row.fields.gpus
-    return job.refused_for(one for built in job.taken for one in unfit_for_host(built, host, gpus))
+    faults = (unfit_for_host(built, host, job.row.fields) for built in job.taken)
+    return job.refused_for(chain.from_iterable(faults))
 
 
 def check_wheels(job: Job) -> Job:

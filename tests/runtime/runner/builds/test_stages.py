@@ -5,7 +5,7 @@ import shutil
 import sys
 
 import pytest
-from support import PYTHON, builds, hosts, large_download, tool
+from support import PYTHON, builds, fatbins, hosts, large_download, tool
 from support import wheels as wheel_maker
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the made-up nvcc is a script")
@@ -302,3 +302,16 @@ def test_make_does_not_reuse_what_another_build_left_in_the_checkout(offline):
         offline.run("run", f"b-linux-amd64-n{n}", *KEPT)
         assert offline.read(f"made/b-linux-amd64-n{n}/k.o") == f"{n}\n"
     assert (offline.path / "mine.o").stat().st_mtime == own
+
+
+@pytest.mark.parametrize(
+    ("names", "code"), [(("cu12/k", "cu13/k"), 0), (("k_cuda126", "k_cuda130"), 0), (("a", "b"), 1)]
+)
+def test_a_row_needs_only_its_own_majors_part_of_a_merged_wheel(offline, names, code):
+    parts = (fatbins.library(fatbins.entry(target)) for target in ("70", "89"))
+    files = {f"demo/{name}.so": part for name, part in zip(names, parts, strict=True)}
+    wheel = wheel_maker.write(offline.path, "demo", "1", files=files)
+    build = f"builds: {{merged: {{per: python, run: 'cp {wheel.name} \"$CIMATRIX_OUT\"'}}}}"
+    offline.render(build, "{ctk: 12.9, gpu: v100}", "{ctk: 13.0, gpu: l4}").run(
+        "run", "merged", code=code
+    )
