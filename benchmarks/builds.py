@@ -20,7 +20,7 @@ PROVIDE = """
 import os, sys, pathlib
 from cimatrix.runtime.plan.versions import Version
 from cimatrix.runtime.runner.toolkits import choice, protocol
-order = protocol.Order(Version(sys.argv[1]), [], True, True, pathlib.Path())
+order = protocol.Order(Version(sys.argv[1]), [], True, True, pathlib.Path(), pathlib.Path())
 choice.provide(order, os.environ, os.environ)
 """
 READ = """

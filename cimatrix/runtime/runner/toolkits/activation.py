@@ -53,27 +53,30 @@ def ahead(folders: Iterable[Path], others: str) -> str:
     return os.pathsep.join(filter(None, [*map(str, folders), others]))
 
 
-def add_driver_stub(root: Path, variables: Mapping[str, str]) -> None:
-    """A fetched toolkit may have nothing for -lcuda to link to. A stub with every function of the headers does."""
-    stub = root / "lib64" / "stubs" / "libcuda.so"
-    if stub.exists():
-        return
-    stub.parent.mkdir(exist_ok=True)
-    partial = stub.with_suffix(f".{os.getpid()}")
+def has_driver_stub(root: Path) -> bool:
+    return any(
+        any(root.glob(f"{folder}/stubs/libcuda.so")) for folder in ("lib64", "targets/*/lib")
+    )
+
+
+def make_driver_stub(root: Path, folder: Path, variables: Mapping[str, str]) -> None:
+    """For -lcuda to link to. It has every function of the toolkit's headers."""
+    folder.mkdir(parents=True, exist_ok=True)
+    partial = folder / f"libcuda.{os.getpid()}"
     compiler = variables.get("CUDAHOSTCXX", "g++")
     argv = [compiler, "-xc", "-shared", "-fPIC", "-nostdlib", "-Wl,-soname,libcuda.so.1"]
     source = _stub_source(root).encode()
     done = subprocess.run(
         [*argv, "-o", partial, "-"], input=source, env=variables, capture_output=True
     )
-    if done.returncode:
+    if done.returncode or not partial.exists():
         partial.unlink(missing_ok=True)
         message = f"{compiler} could not make a stub of the driver"
         said = done.stderr.decode(errors="replace")[-500:]
         raise NotTheRow(
             Diagnostic(message, None, said, "mend that compiler, or name another in CXX")
         )
-    os.replace(partial, stub)
+    os.replace(partial, folder / "libcuda.so")
 
 
 def _stub_source(root: Path) -> str:

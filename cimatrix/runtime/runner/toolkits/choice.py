@@ -1,5 +1,6 @@
 """Giving a row its toolkit, and a compiler for it."""
 
+import shutil
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -30,19 +31,37 @@ def provide(order: Order, variables: Mapping[str, str], base: Mapping[str, str])
     """`variables` are the row's, and `base` those under them, which the paths are added to."""
     supply = _supply(order, variables)
     compiler = _compiler(order, supply, variables)
-    if supply.fetched and sys.platform != "win32":
-        activation.add_driver_stub(supply.root, {**variables, **compiler})
     paths = {name: value for name, value in compiler.items() if name in _SEARCHED}
     names = {name: value for name, value in compiler.items() if name not in _SEARCHED}
+    if stubs := _stub_if_missing(order, supply, {**variables, **compiler}):
+        paths["LIBRARY_PATH"] = activation.ahead([stubs], base.get("LIBRARY_PATH", ""))
     paths |= activation.paths(supply.root, {**base, **paths})
     return Provided(supply.root, names | activation.names(supply.root), paths)
+
+
+def _stub_if_missing(order: Order, supply: Supply, variables: Mapping[str, str]) -> Path | None:
+    """Its folder, where that is outside the toolkit: the host's own is not ours to change."""
+    root = supply.root
+    if sys.platform == "win32" or activation.has_driver_stub(root):
+        return None
+    if supply.fetched:
+        activation.make_driver_stub(root, root / "lib64" / "stubs", variables)
+        return None
+    compiler = variables.get("CUDAHOSTCXX") or shutil.which("g++", path=variables.get("PATH"))
+    if not (compiler and activation.nvcc_in(root).is_file()):
+        return None
+    try:
+        activation.make_driver_stub(root, order.scratch / "stubs", variables)
+    except NotTheRow:  # the host may well have a driver to link to
+        return None
+    return order.scratch / "stubs"
 
 
 def _supply(order: Order, variables: Mapping[str, str]) -> Supply:
     try:
         supply = next(filter(None, (source.provide(order, variables) for source in SOURCES)), None)
     except NotTheRow as error:
-        raise NotTheRow(_not_the_hosts(order, variables), *error.diagnostics) from None
+        raise NotTheRow(*error.diagnostics, _not_the_hosts(order, variables)) from None
     if supply:
         return supply
     why = "Nothing is fetched on this machine."

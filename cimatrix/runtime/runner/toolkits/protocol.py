@@ -15,6 +15,7 @@ class Order(NamedTuple):
     compiles: bool  # a build does; a row may need only the headers and libraries
     may_fetch: bool
     repository: Path  # whose settings for uv count
+    scratch: Path  # a folder that lasts as long as the row
 
 
 class Supply(NamedTuple):

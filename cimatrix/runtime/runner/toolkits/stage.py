@@ -16,7 +16,9 @@ from .protocol import Order
 def with_toolkit(job: Job, ctk: Version) -> Job:
     on_a_jetson = job.host.jetson if job.host else is_jetson()
     may_fetch = job.row.may_fetch and not on_a_jetson
-    order = Order(ctk.minor, job.plan.extras, bool(job.row.build), may_fetch, job.stored.root)
+    order = Order(
+        ctk.minor, job.plan.extras, bool(job.row.build), may_fetch, job.stored.root, job.scratch
+    )
     try:
         toolkit = provide(order, {**job.base, **job.own_variables()}, job.base)
     except NotTheRow:

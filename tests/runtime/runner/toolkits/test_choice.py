@@ -77,9 +77,10 @@ def test_a_toolkit_is_fetched_once_and_goes_ahead_of_the_hosts(repo, ctk, source
     assert again.out == first.out
 
 
-@pytest.mark.parametrize("ctk", ["13.1", "12.4"])
+@pytest.mark.parametrize("ctk", ["13.1", "12.4", "12.9"])
 def test_the_linker_finds_a_driver_that_is_not_there_at_run_time(repo, ctk):
-    with_row(repo, ctk, LINK).run("run", "cpu")
+    with_row(repo, ctk, LINK).run("run", "cpu", env=toolkits.installed(repo, "12.9"))
+    assert not (repo.path.parent / "cuda-12.9/lib64/stubs").exists()
 
 
 def test_the_hosts_toolkit_is_used_unless_it_lacks_a_component(repo):

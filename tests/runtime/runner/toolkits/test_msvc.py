@@ -17,7 +17,7 @@ def chosen(folder, ctk, toolsets, **variables):
         (folder / "VC/Tools/MSVC" / toolset).mkdir(parents=True, exist_ok=True)
     (folder / "vswhere").write_text(f"#!/bin/sh\necho '{folder}'\n")
     (folder / "vswhere").chmod(0o755)
-    order = Order(Version(ctk), [], True, True, folder)
+    order = Order(Version(ctk), [], True, True, folder, folder)
     return msvc.msvc(order, {"PATH": str(folder), **variables}, needed=True)
 
 
