@@ -6,6 +6,7 @@ An artifact is such a folder. It loses file modes on the way, so the list has th
 import hashlib
 import json
 import os
+import shlex
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -50,6 +51,8 @@ def _described(file: Path) -> BuiltFile:
 
 def withdraw(shelf: Path, build: str) -> None:
     """Ahead of a build, so that no row takes an earlier one's files if this one fails. They stay until it passes."""
+    if shelf.is_file():
+        raise BadInput(Diagnostic("this is a file", Place(str(shelf)), help="name a folder"))
     place = shelf / build
     if (place / MANIFEST).is_file():
         (place / MANIFEST).write_bytes(b"")
@@ -108,7 +111,7 @@ def _one_of_each(row: Row, wheels: list[Path]) -> list[Path]:
 
 def _checked(stored: Stored, id: str, commit: str, shelf: Path) -> Built:
     def refusal(why: str) -> Failure:
-        way_out = f"make it: cimatrix run {id} --builds {shelf}"
+        way_out = f"make it: cimatrix run {id} --builds {shlex.quote(str(shelf))}"
         return Failure(Diagnostic(f"build {id} {why}", help=way_out))
 
     try:

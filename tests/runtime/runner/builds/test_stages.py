@@ -208,6 +208,7 @@ def test_a_folder_of_the_users_is_not_replaced(made):
     (made.path / "made/b-linux-amd64/cimatrix-build.json").unlink()
     assert "will not replace it" in made.run("run", "b", *KEPT, code=2).err
     assert made.read("made/b-linux-amd64/f") == "\n"
+    assert "this is a file" in made.run("run", "b", "--builds", "matrix.yml", code=2).err
 
 
 def test_env_and_a_command_take_builds_too(project):
