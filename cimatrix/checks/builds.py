@@ -21,6 +21,19 @@ def dead_builds(lint: Linter) -> Iterator[Diagnostic]:
             yield lint.finding("dead-build", ("builds", name), message, way_out)
 
 
+def missing_needs(lint: Linter) -> Iterator[Diagnostic]:
+    names = {build.id: build.build for build in lint.builds}
+    for recipe in lint.planned.recipes:
+        own = [build for build in lint.builds if build.build == recipe.name]
+        for needed in recipe.needs:
+            if bare := [build.id for build in own if needed not in map(names.get, build.builds)]:
+                message = f"no build of '{needed}' agrees with {some(bare, 3)}"
+                way_out = f"widen the condition of '{needed}', or narrow that of '{recipe.name}'"
+                yield lint.finding(
+                    "missing-need", ("builds", recipe.name, "needs"), message, way_out
+                )
+
+
 def missing_archs(lint: Linter) -> Iterator[Diagnostic]:
     stranded: dict[tuple[str, Version], list[Row]] = {}
     builds = {build.id: build for build in lint.builds if build.archs}

@@ -18,6 +18,7 @@ CHECKS: list[Callable[[Linter], Iterator[Diagnostic]]] = [
     dead.dead_runners,
     dead.ends_of_life,
     builds.dead_builds,
+    builds.missing_needs,
     builds.missing_archs,
     builds.unfetchable_toolkits,
     hazards.missing_suites,

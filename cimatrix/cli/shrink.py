@@ -53,6 +53,8 @@ def _account(
     yield f"Kept: {_kept(goals)} that the tier has, on its own machines and with no new pair."
     each = "build" if planned.recipes else "Python of each system and architecture"
     yield f"Every {each} keeps a row."
+    if any(recipe.archs == ["tested"] for recipe in planned.recipes):
+        yield "With `archs: tested`, a build loses the GPUs that none of its rows has any more."
     lost = (
         "Combinations of three or more values"
         if goals == ["pairs"]

@@ -15,6 +15,12 @@ OLD = "axes: {ctk: [11.8], python: [3.12]}\n"
             0,
             "warning[dead-build]: no row needs the build 'w'",
         ),
+        (
+            "builds: {w: {run: x, needs: s}, s: {run: x, when: {os: linux}}}",
+            "{os: [linux, windows]}",
+            0,
+            "warning[missing-need]: no build of 's' agrees with w-windows",
+        ),
         ("builds: {w: {run: x, needs: w}}", "{}", 2, "builds need each other in a cycle: w -> w"),
         (
             "builds: {w: {run: x, archs: [8.0, 9.0a]}}",

@@ -47,13 +47,12 @@ class _Deriver:
             recipe.name: [row for row in self.rows if self._needs(row, recipe)]
             for recipe in self.recipes
         }
-        served = dict(direct)
+        reached = dict(direct)  # also by way of the builds that need it
         for recipe in reversed(self.recipes):
             for name in recipe.needs:
-                if not direct[name]:  # only other builds need it, so it follows from their rows
-                    served[name] = served[name] + served[recipe.name]
+                reached[name] = reached[name] + reached[recipe.name]
         for recipe in self.recipes:
-            self._make_all(recipe, served[recipe.name], bool(direct[recipe.name]))
+            self._make_all(recipe, direct[recipe.name], reached[recipe.name])
         rows = [_with_builds(row, self.needed[row.id]) for row in self.rows]
         builds = [build for made in self.made.values() for build in made.values()]
         derived = Derived(_in_tiers(builds, rows), rows)
@@ -77,12 +76,11 @@ class _Deriver:
         choice = recipe.choice
         return not (choice.when or choice.unless) or decided(choice, row.facts())
 
-    def _make_all(self, recipe: Recipe, rows: list[Row], direct: bool) -> None:
-        groups: dict[Key, list[Row]] = {}
-        for row in rows:
-            key = recipe.key(row.fields, self.settings.catalog.is_tegra(row.fields))
-            groups.setdefault(key, []).append(row)
-        made = {key: self._make(recipe, key, group) for key, group in groups.items()}
+    def _make_all(self, recipe: Recipe, direct: list[Row], reached: list[Row]) -> None:
+        """One that only other builds need follows from their rows."""
+        groups = self._grouped(recipe, direct or reached)
+        users = self._grouped(recipe, reached) if recipe.archs else groups
+        made = {key: self._make(recipe, key, groups[key], users[key]) for key in groups}
         self.made[recipe.name] = made
         if not direct:
             return
@@ -90,7 +88,15 @@ class _Deriver:
             for row in group:
                 self.needed[row.id].append(made[key])
 
-    def _make(self, recipe: Recipe, key: Key, rows: list[Row]) -> Row:
+    def _grouped(self, recipe: Recipe, rows: list[Row]) -> dict[Key, list[Row]]:
+        groups: dict[Key, list[Row]] = {}
+        for row in rows:
+            key = recipe.key(row.fields, self.settings.catalog.is_tegra(row.fields))
+            groups.setdefault(key, []).append(row)
+        return groups
+
+    def _make(self, recipe: Recipe, key: Key, rows: list[Row], users: list[Row]) -> Row:
+        """Its code ends up on the GPUs of `users`."""
         told = dict(key)
         values = self._values(recipe, told, rows)
         expected = HostFacts(jetson="jetpack" in told, nvml=False)
@@ -106,7 +112,7 @@ class _Deriver:
             build=recipe.name,
             portable="os" not in told,
             job=f"build-{recipe.name}-{platform}{build.job.removeprefix('rows')}",
-            archs=self._archs(recipe, build.fields.ctk, rows),
+            archs=self._archs(recipe, build.fields.ctk, users),
             builds=[
                 one.id
                 for name in recipe.needs

@@ -5,10 +5,13 @@ from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from ...config import model
+from ...runtime.gpucode.compilers import NVCC
 from ...runtime.plan import versions
 from ...runtime.plan.fields import NONE, Fields
 from ...runtime.plan.model import Command
+from ...runtime.plan.versions import Version
 from ...runtime.plan.vocabulary import EXTREMES, BadValue, one_of
+from ...runtime.report.errors import some
 from ..settings import Choice, Settings
 
 Key = tuple[tuple[str, str], ...]  # what tells one build of a name from the others
@@ -124,6 +127,15 @@ def _archs(written: list[str]) -> list[str]:
             f"'{wrong[0]}' is not a compute capability",
             "write tested, all, or a list such as [8.9, 9.0a, 12.0+PTX]",
         )
+    names = {arch.removesuffix("+PTX") for arch in archs}
+    known = {cc for nvcc in NVCC.values() for cc in map(Version, nvcc.targets.split())}
+    for cc in sorted(Version(name.rstrip("af")) for name in names):
+        if cc not in known and cc < max(known):
+            raise BadValue(
+                f"no toolkit has the target {cc}", f"use one of: {some(sorted(known), 40)}"
+            )
+        if {cc, f"{cc}f"} <= names:
+            raise BadValue(f"nvcc refuses {cc} and {cc}f together", f"keep {cc}f")
     return list(dict.fromkeys(archs))
 
 

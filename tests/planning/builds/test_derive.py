@@ -168,6 +168,8 @@ def test_show_finds_a_build_by_its_name(repo):
         ("{a: {run: x, per: ctk-major, ctk: {12: 12.7}}}", "not in the catalog"),
         ("{a: {run: x, per: ctk-major, ctk: 12.9}}", "each major has its own"),
         ("{a: {run: x, archs: [90]}}", "'90' is not a compute capability"),
+        ("{a: {run: x, archs: [8.9, 9.9]}}", "no toolkit has the target 9.9"),
+        ("{a: {run: x, archs: [10.0, 10.0f+PTX]}}", "refuses 10.0 and 10.0f together"),
         ("{a: {run: x, archs: [7.0]}}", "CUDA 13.0 can target none"),
         ("{a: {run: x, per: python, archs: all}}", "for a build with a toolkit"),
         ("{a: {run: x, when: {cc: 9.0}}}", "decided at render time"),
@@ -189,3 +191,8 @@ def test_a_file_without_builds_keeps_a_custom_axis_of_that_name(repo):
     text = "custom: {build: [debug, release]}\nexclude: {build: debug}"
     assert [row["build"] for row in repo.matrix(text).rows()] == ["release"]
     assert "build" in repo.refusal(f"{text}\nbuilds: {{a: {{run: x}}}}")
+
+
+def test_a_needed_build_is_compiled_for_the_rows_of_what_needs_it(repo):
+    text = "builds: {lib: {run: x, archs: tested, when: {gpu: h100}}, ext: {run: x, needs: lib}}"
+    assert repo.matrix(text, "{gpu: [l4, h100]}").rows("--builds")[0]["archs"] == ["8.9", "9.0"]
