@@ -23,7 +23,7 @@ Combination = dict[int, int]  # some variables, each with the number of its valu
 
 
 class Kinds(NamedTuple):
-    """Some combinations of a group, sorted into kinds. Any one combination of a kind will do for it."""
+    """Some combinations of a group, sorted into kinds. One combination of a kind will do for it."""
 
     group: Group
     kinds: list[list[Combination]]

@@ -10,7 +10,7 @@ from typing import IO, NamedTuple
 from ..plan.versions import Version
 from .sections import Damaged, sections
 from .stream import Stream
-from .targets import Code, in_order
+from .targets import GpuCode, in_order
 
 _MAGIC = struct.pack("<IHH", 0xBA55ED50, 1, 16)
 _CONTAINER = struct.Struct("<8xQ")
@@ -25,9 +25,9 @@ _SMALL = 8192  # bytes; a cubin with no kernel is well below this
 MOST_ENTRIES = 200_000  # torch's largest library has some thousands
 
 
-class _Container(NamedTuple):
+class _Found(NamedTuple):
     position: int
-    code: set[Code] | None  # None if its entries make no sense
+    code: set[GpuCode] | None  # None if its entries make no sense
     end: int
 
 
@@ -43,7 +43,7 @@ class Budget:
             raise Damaged(f"it has more than {MOST_ENTRIES:,} pieces of GPU code")
 
 
-def code_in(file: IO[bytes], budget: Budget) -> list[Code]:
+def code_in(file: IO[bytes], budget: Budget) -> list[GpuCode]:
     """Raises Damaged."""
     stream = Stream(file)
     containers = []
@@ -51,7 +51,7 @@ def code_in(file: IO[bytes], budget: Budget) -> list[Code]:
         budget.spend()
         start = stream.position
         code = _entries(stream, budget)
-        containers.append(_Container(start, code, stream.position))
+        containers.append(_Found(start, code, stream.position))
     named = sections(stream.head, stream.tail, stream.position)
     for section in (one for one in named if one.name in _OF_CODE and one.span):
         inside = [one for one in containers if one.position in section.span]
@@ -63,7 +63,7 @@ def code_in(file: IO[bytes], budget: Budget) -> list[Code]:
     return in_order(code for one in runnable for code in one.code or ())
 
 
-def _entries(stream: Stream, budget: Budget) -> set[Code] | None:
+def _entries(stream: Stream, budget: Budget) -> set[GpuCode] | None:
     header = stream.peek(_CONTAINER.size)
     stream.skip(len(header))
     if len(header) < _CONTAINER.size:
@@ -84,7 +84,7 @@ def _entries(stream: Stream, budget: Budget) -> set[Code] | None:
         ):
             return None
         suffix = next((letter for bit, letter in _SUFFIXES.items() if flags & bit), "")
-        code = Code(Version(f"{arch // 10}.{arch % 10}"), suffix)
+        code = GpuCode(Version(f"{arch // 10}.{arch % 10}"), suffix)
         stream.skip(header_size)
         if (
             kind == _CUBIN

@@ -7,7 +7,7 @@ from ..plan.versions import Version
 from .compilers import reads_ptx
 
 
-class Code(NamedTuple):
+class GpuCode(NamedTuple):
     cc: Version
     suffix: str = ""  # `a` for that GPU alone, `f` for its family
     ptx: Version | None = None  # its ISA version; None for a cubin
@@ -27,16 +27,16 @@ class Code(NamedTuple):
         return cc.major == self.cc.major and cc >= self.cc
 
 
-def in_order(codes: Iterable[Code]) -> list[Code]:
+def in_order(codes: Iterable[GpuCode]) -> list[GpuCode]:
     return sorted(
         set(codes), key=lambda code: (bool(code.ptx), code.cc, code.suffix, code.ptx or "")
     )
 
 
-def of_arch(arch: str, isa: Version) -> list[Code]:
+def of_arch(arch: str, isa: Version) -> list[GpuCode]:
     """What an item of `archs`, such as 9.0a or 9.0+PTX, comes to."""
     name = arch.removesuffix("+PTX")
-    cubin = Code(Version(name.rstrip("af")), name.lstrip("0123456789."))
+    cubin = GpuCode(Version(name.rstrip("af")), name.lstrip("0123456789."))
     return [cubin] if name == arch else [cubin, cubin._replace(ptx=isa)]
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..report.errors import Diagnostic, Failure, Place
 from .fatbin import Budget, code_in
 from .sections import Damaged
-from .targets import Code
+from .targets import GpuCode
 
 _LIBRARY = re.compile(r"\.(so(\.[^/]*)?|pyd|dll|exe)$|(^|/)[^./]+$", re.IGNORECASE)  # or a program
 _STARTS = (b"\x7fELF", b"MZ")
@@ -25,7 +25,7 @@ _BAD_ZIP = (
 )
 
 
-def code_in_wheel(wheel: Path) -> dict[str, list[Code]]:
+def code_in_wheel(wheel: Path) -> dict[str, list[GpuCode]]:
     """Each library that has any."""
     name = ""
     try:
@@ -54,7 +54,7 @@ def code_in_wheel(wheel: Path) -> dict[str, list[Code]]:
     return {name: code for name, code in found.items() if code}
 
 
-def _code_of(archive: zipfile.ZipFile, member: zipfile.ZipInfo, budget: Budget) -> list[Code]:
+def _code_of(archive: zipfile.ZipFile, member: zipfile.ZipInfo, budget: Budget) -> list[GpuCode]:
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise Damaged("it is packed in a way that installers do not read")
     with archive.open(member) as file:

@@ -25,7 +25,7 @@ _CAPTURE_ERRORS = range(900, 909)
 _STICKY = (214, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721)
 
 
-class _Library:
+class _LoadedDriver:
     """Built on _ctypes, since CUDA projects like to mock ctypes itself."""
 
     def __init__(self, file: str) -> None:
@@ -105,7 +105,7 @@ class Lookout:
         self.folder = folder
         self.done = not wanted  # once every device has had a context, there is no more to learn
         self.seen: "set[int]" = set()
-        self.driver: "_Library | None" = None
+        self.driver: "_LoadedDriver | None" = None
         self.size = 0  # of this process in pages, at the last search for the driver
         self.tests = 0
         self.last_test = 0  # when it ended
@@ -135,7 +135,7 @@ class Lookout:
         except Exception:  # whatever the suite has broken, its tests must not notice
             self.size = 0
 
-    def _look(self, driver: _Library) -> None:
+    def _look(self, driver: _LoadedDriver) -> None:
         devices = driver.number("cuDeviceGetCount")
         if devices <= 0:
             return
@@ -147,13 +147,13 @@ class Lookout:
             self.seen.add(device)
         self.done = len(self.seen) == devices
 
-    def _find_driver(self) -> "_Library | None":
+    def _find_driver(self) -> "_LoadedDriver | None":
         # Reading the list of loaded files takes as long as a small test. It changes only with the process's size.
         size = self._size()
         if size != self.size or not size:
             files = mapped_files(b"/libcuda.so")
             if files:
-                self.driver = _Library(files[0])
+                self.driver = _LoadedDriver(files[0])
 
             self.size = size  # last, or another thread would take the search for done
         return self.driver

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ..gpucode.targets import Code
+from ..gpucode.targets import GpuCode
 from ..host.host import Host
 from ..plan.fields import Fields
 from ..plan.row import Row
@@ -26,10 +26,10 @@ class Built(NamedTuple):
     commit: str
     plan: str  # the checksum of rows.json
     files: dict[str, BuiltFile]
-    code: dict[str, dict[str, list[Code]]]  # for each wheel, its libraries with GPU code
+    code: dict[str, dict[str, list[GpuCode]]]  # for each wheel, its libraries with GPU code
 
     @property
-    def libraries(self) -> dict[str, list[Code]]:
+    def libraries(self) -> dict[str, list[GpuCode]]:
         return {name: code for libraries in self.code.values() for name, code in libraries.items()}
 
     @property
@@ -83,7 +83,7 @@ def unfit_for_host(built: Built, host: Host, fields: Fields) -> Iterator[Diagnos
             yield fault._replace(message=f"build {built.build} cannot run here: {fault.message}")
 
 
-def _loaded_under(built: Built, ctk: Version | None) -> dict[str, list[Code]]:
+def _loaded_under(built: Built, ctk: Version | None) -> dict[str, list[GpuCode]]:
     """A wheel for several CUDA majors has them in its paths, and a row loads only those of its own."""
     libraries = built.libraries
     majors = {name: found[1] for name in libraries if (found := _NAMES_A_MAJOR.search(name))}
@@ -94,7 +94,7 @@ def _loaded_under(built: Built, ctk: Version | None) -> dict[str, list[Code]]:
 
 
 def _unfit_for_gpu(
-    libraries: dict[str, list[Code]], cc: Version, api: Version | None
+    libraries: dict[str, list[GpuCode]], cc: Version, api: Version | None
 ) -> Iterator[Diagnostic]:
     target = f"{cc} (sm_{cc.replace('.', '')})"
     for library, codes in libraries.items():
