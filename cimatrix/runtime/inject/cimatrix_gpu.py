@@ -14,7 +14,7 @@ else:
     from cimatrix_system import Real, state
 
 _NOW_IF_LOADED = 2 | 4  # RTLD_NOW | RTLD_NOLOAD
-# Making a context takes far longer than this, so a long suite need not look after a test that was quicker.
+# A long suite does not ask the driver after a test that passed within this time, too short to make a context.
 _QUICK = 3_000_000  # nanoseconds
 _EAGER_TESTS = 200
 _CC_MAJOR = 75  # CUdevice_attribute
@@ -108,6 +108,7 @@ class Lookout:
         self.driver: "_LoadedDriver | None" = None
         self.size = 0  # of this process in pages, at the last search for the driver
         self.tests = 0
+        self.was_quick = False
         self.last_test = 0  # when it ended
         self.sizes = -1  # the open file that tells the size
         if hasattr(os, "register_at_fork"):
@@ -120,9 +121,10 @@ class Lookout:
     def after_a_test(self) -> None:
         now = Real.ticks()
         self.tests += 1
-        if now - self.last_test > _QUICK or self.tests < _EAGER_TESTS:
-            self.look()
+        self.was_quick = now - self.last_test < _QUICK and self.tests > _EAGER_TESTS
         self.last_test = now
+        if not self.was_quick:
+            self.look()
 
     def look(self) -> None:
         """Report each device that has a context now."""

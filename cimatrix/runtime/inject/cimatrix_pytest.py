@@ -122,6 +122,7 @@ class Recorder:
         # Known at collection: test, outcome, reason and its file.
         self.settled: list[list[str]] = []
         self.started = 0
+        self.sticky = ""  # the error that has ruined the context
 
         self.retried_crashes: list[str] = []
         # Of the running test:
@@ -171,18 +172,22 @@ class Recorder:
         try:
             return (yield)
         finally:
-            sticky = self.lookout.sticky_error() if self.lookout.seen else ""
-            if self.ending and (self.ending is not _PASSED or self.tries > 1 or sticky):
-                self.report.write({self.started: [number, *self.ending, self.tries > 1, sticky]})
+            plain = self.ending is _PASSED and self.tries == 1 and not self.sticky
+            if self.ending and not (plain and self.lookout.was_quick):
+                self._look_closer(number, plain=plain)
             if self.ending:
                 self.slots[number] = self.started
+
+    def _look_closer(self, number: int, *, plain: bool) -> None:
+        self.sticky = self.lookout.sticky_error()
+        if self.sticky or not plain:
+            self.report.write({self.started: [number, *self.ending, self.tries > 1, self.sticky]})
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_teardown(self) -> None:
         """Once for each try, and while the fixtures still have their contexts."""
         self.tries += 1
-        if not self.lookout.done:
-            self.lookout.after_a_test()
+        self.lookout.after_a_test()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         outcome: str = report.outcome

@@ -1,6 +1,7 @@
 """What a suite's tests did counts, whatever its command's exit status says."""
 
 import pytest
+from support import hosts
 
 CASE = """
 import unittest
@@ -76,3 +77,22 @@ def test_a_stopped_unittest_names_the_running_test_and_the_failures_so_far(repo)
         "failed": ["test_x.Case.test_it"],
         "interrupted": ["test_x.Case.test_stuck"],
     }
+
+
+def test_a_sticky_error_is_found_after_many_quick_tests(repo, host):
+    source = f"""
+import pytest
+{hosts.USE_GPU}
+@pytest.mark.parametrize("n", range(300))
+def test_quick(n): pass
+def test_culprit(): cuda.ruin_the_context(); assert False
+def test_between(): pass
+def test_later(): assert False
+"""
+    repo.render("", "{gpu: l4, ctk: none}").write("test_x.py", source)
+    repo.run("run", "l4", "--results", "results", "--", "pytest", env=host(**hosts.L4), code=1)
+    (error,) = repo.result()["suites"]["command"]["sticky"]
+    assert (error["test"], error["followers"]) == (
+        "test_x.py::test_culprit",
+        ["test_x.py::test_later"],
+    )
