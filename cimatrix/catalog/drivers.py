@@ -67,7 +67,10 @@ def _earliest(catalog: Catalog, fields: Fields) -> Version:
     if fields.ctk is None:
         return max(first, catalog.branches[0])
     if fields.compat:
-        for branch in compat_bases(catalog, fields.ctk):
+        supported = [
+            one for one, driver in catalog.drivers.items() if fields.ctk.minor in driver.compat
+        ]
+        for branch in supported + compat_bases(catalog, fields.ctk):
             if branch >= first:
                 return branch
     return max(first, catalog.majors.get(fields.ctk.major, Major()).floor or catalog.branches[-1])
@@ -75,9 +78,15 @@ def _earliest(catalog: Catalog, fields: Fields) -> Version:
 
 def compat_bases(catalog: Catalog, ctk: Version) -> list[Version]:
     """The branches that this toolkit's forward-compatibility package is known to run on."""
-    return [branch for branch, driver in catalog.drivers.items() if ctk.minor in driver.compat]
+    drivers = catalog.drivers.items()
+    return [branch for branch, one in drivers if ctk.minor in one.compat + one.compat_allowed]
 
 
-def compat_is_known(catalog: Catalog, ctk: Version) -> bool:
+def compat_may_run(catalog: Catalog, ctk: Version, branch: Version) -> bool:
     listed = [one for driver in catalog.drivers.values() for one in driver.compat]
-    return min(listed) <= ctk.minor <= max(listed)
+    if not min(listed) <= ctk.minor <= max(listed) or branch not in catalog.drivers:
+        return True
+    return (
+        branch in compat_bases(catalog, ctk)
+        or ctk.minor in catalog.drivers[branch].compat_unconfirmed
+    )

@@ -28,7 +28,9 @@ class Driver(NamedTuple):
     cuda: Version
     end_of_life: str = ""
     windows: tuple[Version, Version] | None = None
-    compat: list[Version] = []
+    compat: list[Version] = []  # the forward-compatibility packages that NVIDIA supports on it
+    compat_allowed: list[Version] = []  # others that say that they run on it
+    compat_unconfirmed: list[Version] = []  # others that may, and so are not refused
 
 
 @hyphenated
@@ -43,6 +45,8 @@ class Gpu(NamedTuple):
     geforce: bool = False
     jetson: bool = False
     by_cc: bool = False
+    also: list[str] = []
+    nvml: bool = True
 
 
 class Jetpack(NamedTuple):
@@ -59,6 +63,8 @@ class Jetpack(NamedTuple):
 class Platform(NamedTuple):
     first_ctk: Version | None = None
     first_driver: Version | None = None
+    least_cc: Version | None = None
+    supported_cc: Version | None = None  # an older GPU may work
 
 
 @hyphenated

@@ -42,13 +42,14 @@ class Catalog:
         self.majors = {int(name): facts for name, facts in _typed(Major, majors).items()}
         never = (name for layer in layers for name in layer.get("unreleased", []))
         self.unreleased = [Version(name) for name in never if name not in self.toolkits]
+        self.capabilities = _merged(layers, "capabilities")
         self.hardware = self._hardware()
 
     def _hardware(self) -> Hardware:
         return Hardware(
             branches={branch: driver.cuda for branch, driver in self.drivers.items()},
             gpus={
-                name: Board(gpu.cc, gpu.by_cc, gpu.jetson, gpu.last_driver)
+                name: Board(gpu.cc, gpu.by_cc, gpu.jetson, gpu.last_driver, gpu.also)
                 for name, gpu in self.gpus.items()
             },
             l4t={
@@ -58,6 +59,11 @@ class Catalog:
             },
             least_cc={
                 str(name): facts.least_cc for name, facts in self.majors.items() if facts.least_cc
+            },
+            last_drivers={
+                Version(cc): Version(facts["last-driver"])
+                for cc, facts in self.capabilities.items()
+                if "last-driver" in facts
             },
         )
 

@@ -43,7 +43,8 @@ def machine_of(catalog: Catalog, fleet: Fleet, fields: Fields, on_runner: str) -
     if ctk and (fields.compat or (jetpack and ctk in jetpack.upgrades)):
         api = ctk
     elif jetpack:
-        api = max(ctk or jetpack.ctk, jetpack.ctk)
+        # Only an upgrade package raises it, and none is known for this newer toolkit.
+        api = None if ctk and ctk > jetpack.ctk else jetpack.ctk
     return Machine(
         catalog,
         fields,

@@ -207,7 +207,7 @@ def _forward(machine: Machine, branch: Version, ctk: Version) -> Iterator[Refusa
             "leave `compat` out",
             "That driver is new enough by itself.",
         )
-    elif drivers.compat_is_known(machine.catalog, ctk) and branch not in bases:
+    elif not drivers.compat_may_run(machine.catalog, ctk, branch):
         yield Refusal(message, _ON_DRIVER, f"use driver {some(bases, 9)}")
 
 
@@ -226,6 +226,9 @@ def _platform(machine: Machine) -> Iterator[Refusal]:
             _ON_DRIVER,
             f"use driver {limits.first_driver} or newer",
         )
+    if machine.gpu and limits.least_cc and machine.gpu.cc < limits.least_cc:
+        message = f"CUDA on {fields.os} cannot use the {machine.gpu.label}"
+        yield Refusal(message, ("os", "arch"), "use a newer GPU, or another system")
     toolkit = machine.catalog.toolkits.get(ctk) if ctk else None
     if toolkit and fields.needs_wheels and fields.holds_minor and fields.arch in toolkit.no_wheels:
         way_out = "use `toolkit: system`, or a newer ctk"

@@ -8,6 +8,7 @@ from ..runtime.plan.fields import Fields
 from ..runtime.plan.hardware import DriverDemand
 from ..runtime.plan.versions import Version
 from .drivers import Fleet
+from .entries import Platform
 from .facts import Catalog
 from .machine import Machine, machine_of
 from .refusals import Refusal, refusals
@@ -40,7 +41,7 @@ def _expected(machine: Machine) -> HostFacts:
     api = machine.api
     facts = HostFacts(
         jetson=machine.is_jetson,
-        nvml=not machine.is_jetson,
+        nvml=not machine.is_jetson and (machine.gpu is None or machine.gpu.nvml),
         cc=machine.gpu.cc if machine.gpu else UNKNOWN,
         driver_branch=None if machine.is_jetson else machine.branch or UNKNOWN,
         driver_cuda=api or UNKNOWN,
@@ -59,8 +60,13 @@ def _notes(machine: Machine, ctk: Version) -> Iterator[str]:
         yield f"CUDA {ctk} is newer than driver R{machine.branch} (API {api}): no PTX JIT, and no newer driver APIs"
     if gpu and gpu.first_ctk and ctk < gpu.first_ctk:
         yield f"CUDA {ctk} is older than the {gpu.label}: only PTX, or cubins of its major, run there"
-    if jetpack and ctk != jetpack.ctk:
+    supported = machine.catalog.platforms.get(fields.platform, Platform()).supported_cc
+    if gpu and supported and gpu.cc < supported:
+        yield f"NVIDIA does not support the {gpu.label} on {fields.os}, though it may work"
+    if jetpack and ctk in jetpack.upgrades:
         yield f"CUDA {ctk} needs an upgrade package: this JetPack comes with {jetpack.ctk}"
+    elif jetpack and ctk != jetpack.ctk:
+        yield f"CUDA {ctk} is not confirmed to run on this JetPack, which comes with {jetpack.ctk}"
     if jetpack and jetpack.tegra and fields.jetpack and fields.needs_wheels:
         yield f"the toolkit's arm64 wheels are built for servers, not for JetPack {fields.jetpack.major}"
     if fields.needs_wheels and fields.holds_minor and not machine.catalog.toolkits[ctk].pins:

@@ -37,6 +37,8 @@ class GpuPatch(Model):
     geforce: bool = doc("It cannot use forward compatibility.", False)
     jetson: bool = doc("It is a Jetson module.", False)
     by_cc: bool = doc("Recognise it by its compute capability, not by its name.", False)
+    also: Many[Name] = doc("Other names of it, as words of what the driver reports.", [])
+    nvml: bool = doc("NVML answers a query for its memory.", True)
 
 
 class JetpackPatch(Model):

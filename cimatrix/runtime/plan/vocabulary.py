@@ -129,6 +129,9 @@ class Vocabulary:
         models = self.hardware.gpus
         if value in (ANY, NONE) or value in models:
             return value
+        unbranded = re.sub("^(nvidia)?(geforce|quadro|tesla)?", "", value)
+        if unbranded in models:
+            return unbranded
         shorter = [
             name for name in models if re.fullmatch(f"{name}([0-9]{{2,3}}gb?|sxm.*|pcie.*)", value)
         ]
