@@ -34,7 +34,9 @@ def probe(
     gpus = [gpu._replace(model=hardware.model_of(gpu.name, gpu.cc) or "") for gpu in answers.gpus]
     l4t = _l4t()
     jetson_module = any(hardware.gpus[gpu.model].jetson for gpu in gpus if gpu.model)
-    jetson = is_jetson() or jetson_module
+    # An IGX has a Jetson's kernel, and may have a board with an ordinary driver.
+    on_a_board = bool(gpus) and hardware.is_discrete(gpus[0].cc)
+    jetson = not on_a_board and (is_jetson() or jetson_module)
     api = Version.from_cuda_number(answers.api) if answers.api else None
     kernel = _kernel_driver(hardware, answers, api, jetson) if driver else _KernelDriver()
     headers = find_headers(env)
@@ -53,7 +55,7 @@ def probe(
         nvml=answers.nvml,
         jetson=jetson,
         l4t=l4t,
-        jetpack=hardware.jetpack_of(l4t) if l4t else None,
+        jetpack=hardware.jetpack_of(l4t) if l4t and jetson else None,
         headers=headers.version,
         sources=Sources(
             driver=kernel.source,

@@ -110,7 +110,7 @@ def _driver(
         met = branch == demand.value
     else:
         wanted = f"R{demand.value} or newer ({name})"
-        last = hardware.gpus[host.model].last_driver if host.model else None
+        last = hardware.last_driver_of(host.model, host.gpus[0].cc) if host.gpus else None
         met = bool(branch and branch >= demand.value) or bool(last and last < demand.value)
     if not met:
         found = (
@@ -128,6 +128,10 @@ def _reach(row: Row, host: Host, api: Version) -> Iterator[Diagnostic]:
         yield difference(
             "driver API", f"{ctk.major}.0 or newer, for CUDA {ctk.minor}", api, _REROUTE
         )
+    elif ctk and row.fields.jetpack and api < ctk.minor and row.expected.known_api == ctk.minor:
+        wanted = f"{ctk.minor}, from the upgrade package of that toolkit"
+        way_out = "install cuda-compat and put its folder on LD_LIBRARY_PATH"
+        yield difference("driver API", wanted, f"{api} in {host.library}", way_out)
     elif ctk and row.fields.compat and not (host.compat and api >= ctk.minor):
         wanted = f"the forward-compatibility library of {ctk.minor}"
         way_out = "install cuda-compat and put its folder on LD_LIBRARY_PATH"
