@@ -45,6 +45,10 @@ def load(linux: str, windows: str) -> ctypes.CDLL:
 
 def file_of(library: ctypes.CDLL) -> str:
     """The file behind a loaded library, from the mapping that holds one of its functions."""
+    if sys.platform == "win32":
+        path = ctypes.create_unicode_buffer(4096)
+        ctypes.windll.kernel32.GetModuleFileNameW(ctypes.c_void_p(library._handle), path, len(path))
+        return path.value
     if sys.platform != "linux":
         return str(library._name)
     address = ctypes.cast(library.cuInit, ctypes.c_void_p).value or 0

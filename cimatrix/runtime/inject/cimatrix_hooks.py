@@ -109,7 +109,7 @@ class Hooks:
         real = module._dlopen
 
         def _dlopen(name: object, *more: object) -> object:
-            if "libcuda.so" in str(name):
+            if "libcuda.so" in str(name) or "nvcuda" in str(name):
                 self.poll(None)
             return real(name, *more)
 

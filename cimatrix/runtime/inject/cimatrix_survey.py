@@ -41,14 +41,6 @@ def search_path() -> "list[str]":
     return [folder or Real.getcwd() for folder in sys.path if type(folder) is str]
 
 
-def mapped_files(*marks: bytes) -> "list[str]":
-    """The loaded files with one of these in their path. Only Linux tells."""
-    maps = read_file("/proc/self/maps")
-    present = [mark for mark in marks if mark in maps]
-    lines = (line for mark in present for line in maps.split(b"\n") if mark in line)
-    return sorted({Real.decode(line.split(None, 5)[-1]) for line in lines})
-
-
 def modules_under(root: str) -> "dict[str, str]":
     """The modules that were imported from this folder, with their files."""
     found = {}

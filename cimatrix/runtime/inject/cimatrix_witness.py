@@ -19,12 +19,14 @@ _INNER = "inner"
 _OWN_MODULES = (
     "cimatrix_system",
     "cimatrix_survey",
+    "cimatrix_native",
     "cimatrix_gpu",
     "cimatrix_unittest",
     "cimatrix_hooks",
     "cimatrix_witness",
 )
 _JOINED = {"PYTHONPATH": os.pathsep, "PYTEST_PLUGINS": ","}
+_LIBRARIES = ("cu", "nv", "npp") if sys.platform == "win32" else ("libcu", "libnv", "libnpp")
 _HERE = os.path.dirname(__file__)
 
 
@@ -61,7 +63,7 @@ class Witness:
 
         self.lookout.look()
         return {
-            "libraries": cimatrix_survey.mapped_files(b"/libcu", b"/libnv", b"/libnpp"),
+            "libraries": self.lookout.loaded.named(*_LIBRARIES),
             "modules": cimatrix_survey.modules_under(self.root) if self.root else {},
             "path": cimatrix_survey.search_path(),
             "gil": getattr(sys, "_is_gil_enabled", lambda: True)(),

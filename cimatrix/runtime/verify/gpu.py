@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..plan.fields import ANY, System
+from ..plan.fields import ANY
 from ..plan.model import Strictness
 from ..report.errors import Diagnostic
 from .difference import difference
@@ -36,7 +36,7 @@ def used_the_gpu(evidence: Evidence) -> Iterator[Diagnostic]:
         )
     # Tests that failed may not have got that far, and the row is red anyway.
     elif (
-        _was_measured(evidence)
+        evidence.tests_ran
         and evidence.plan.gpu_use is Strictness.FAIL
         and all(one.passed for one in suites)
     ):
@@ -50,9 +50,7 @@ def used_the_gpu(evidence: Evidence) -> Iterator[Diagnostic]:
 def gpu_remarks(evidence: Evidence) -> Iterator[str]:
     if not (evidence.row.fields.has_gpu and evidence.suites) or _was_used(evidence):
         return
-    if evidence.row.fields.os is System.WINDOWS:
-        yield "GPU use was not measured: that needs Linux"
-    elif not evidence.tests_ran:
+    if not evidence.tests_ran:
         yield "GPU use was not measured: neither pytest nor unittest ran"
     elif evidence.plan.gpu_use is Strictness.REPORT:
         yield f"GPU use was not seen: {_UNUSED}"
@@ -60,10 +58,6 @@ def gpu_remarks(evidence: Evidence) -> Iterator[str]:
 
 def _was_used(evidence: Evidence) -> bool:
     return any(suite.reports.contexts for suite in evidence.suites.values())
-
-
-def _was_measured(evidence: Evidence) -> bool:
-    return evidence.tests_ran and evidence.row.fields.os is not System.WINDOWS
 
 
 def _hid_the_gpu(suite: Observed) -> bool:

@@ -1,5 +1,6 @@
 """Whether the libraries that the suites loaded were of the row's toolkit and driver."""
 
+import filecmp
 import os
 import re
 from collections.abc import Iterator
@@ -19,11 +20,18 @@ from .python import pin_differences
 from .reports import Reports
 
 # cuDNN, NCCL, cuSPARSELt and the driver's own libraries are not the toolkit's.
-_OF_THE_TOOLKIT = re.compile(
-    r"/lib(?P<name>cudart|nvrtc(?:-builtins)?|nvJitLink|nvfatbin|nvvm|cublas(?:Lt)?|nvblas|cufftw?|curand"
+_NAME = (
+    r"(?P<name>cudart|nvrtc(?:-builtins)?|nvJitLink|nvfatbin|nvvm|cublas(?:Lt)?|nvblas|cufftw?|curand"
     r"|cusolver(?:Mg)?|cusparse|npp(?:c|s|i[a-z]*)|nvjpeg|cufile|cupti|nvToolsExt)"
-    r"(?:\.alt)?(?P<hash>-[0-9a-f]{6,})?\.so\.?(?P<version>[.0-9]*)$"
 )
+_HASH = r"(?P<hash>-[0-9a-f]{6,})?"
+# On Windows the number in a name, as in nvrtc64_120_0.dll, does not tell the toolkit's minor.
+_OF_THE_TOOLKIT = re.compile(
+    rf"(?i)\\{_NAME}(?:64)?_[0-9][0-9._]*(?:\.alt)?{_HASH}(?P<version>)\.dll$"
+    if os.name == "nt"
+    else rf"/lib{_NAME}(?:\.alt)?{_HASH}\.so\.?(?P<version>[.0-9]*)$"
+)
+_DRIVER = re.compile(r"(?i)/libcuda\.so|\\nvcuda\.dll$")
 _CARRY_THE_MINOR = ("cudart", "nvrtc", "nvrtc-builtins", "nvJitLink", "nvfatbin")
 _COMPILERS = ("nvrtc", "nvJitLink")
 _PINNED_AS = re.compile("cublas|cufft|curand|cusolver|cusparse|npp|nvjpeg")
@@ -49,7 +57,7 @@ def loaded(reports: Reports) -> dict[str, Library]:
     for process in (*reports.runs, *reports.others):
         for file in process.libraries:
             if file not in found and (parts := _OF_THE_TOOLKIT.search(file)):
-                # auditwheel puts a hash into the name of a copy that it makes.
+                # auditwheel and delvewheel put a hash into the name of a copy that they make.
                 origin = Origin.BUNDLED if parts["hash"] else _origin(Path(file), process.path)
                 found[file] = Library(file, parts["name"], parts["version"], origin)
     return found
@@ -57,16 +65,17 @@ def loaded(reports: Reports) -> dict[str, Library]:
 
 def _origin(file: Path, search_path: list[str]) -> Origin:
     # Installers may link files in from a cache, so it is the path below site-packages that is compared.
+    real = file.resolve()
     for depth in range(2, len(file.parts)):
         package, *rest = file.parts[-depth:]
         for folder in search_path:
-            if os.path.realpath(Path(folder, package, *rest)) != str(file):
+            if Path(folder, package, *rest).resolve() != real:
                 continue
             if package == "nvidia":
                 return Origin.WHEEL
             if is_site_folder(folder) or Path(folder, package, "__init__.py").is_file():
                 return Origin.BUNDLED
-    return Origin.OTHER_WHEEL if "-packages/" in str(file) else Origin.SYSTEM
+    return Origin.OTHER_WHEEL if "-packages/" in file.as_posix() else Origin.SYSTEM
 
 
 def that_toolkit(evidence: Evidence, suite: Observed) -> Iterator[Diagnostic]:
@@ -135,7 +144,17 @@ def that_driver(evidence: Evidence, suite: Observed) -> Iterator[Diagnostic]:
     probed = evidence.host.library
     others = [file for process in suite.reports.others for file in process.libraries]
     for files in (*(run.libraries for run in suite.reports.runs), others):
-        drivers = [file for file in files if "/libcuda.so" in file]
-        if probed and drivers and probed not in drivers:
+        drivers = list(filter(_DRIVER.search, files))
+        if probed and drivers and not any(_is_a_copy(probed, file) for file in drivers):
             way_out = "set LD_LIBRARY_PATH in the row's `env`, where it is verified"
             yield difference("loaded driver", probed, drivers[0], way_out)
+
+
+def _is_a_copy(probed: str, file: str) -> bool:
+    """On WSL, libcuda.so is a second file beside libcuda.so.1, and no link."""
+    if Path(file).parent != Path(probed).parent:
+        return False
+    try:
+        return Path(file) == Path(probed) or filecmp.cmp(file, probed)
+    except OSError:
+        return False

@@ -1,10 +1,11 @@
 """Whether the tests used the row's GPU, on a stand-in driver."""
 
 import os
+import shutil
 
 import pytest
 from support import missing
-from support.hosts import DRIVER, L4, USE_GPU
+from support.hosts import DRIVER, L4, USE_GPU, WSL
 
 ROW = "{gpu: l4, ctk: none}"
 OWN_CONTEXT = f"""
@@ -177,3 +178,19 @@ def context():
 def test_last(context): pass
 """
     run(repo, host, source)
+
+
+@pytest.mark.parametrize(
+    "names", [["libcuda.so"], ["libcuda.so", "libcuda.so.1"], ["libcuda.so.1", "libcuda.so"]]
+)
+def test_on_wsl_either_file_of_the_driver_will_do(repo, host, names):
+    env = host(**WSL)
+    folder = env["LD_LIBRARY_PATH"]
+    shutil.copy(f"{folder}/libcuda.so.1", f"{folder}/libcuda.so")
+    source = f"""
+import ctypes
+def test_first(): ctypes.CDLL({names[0]!r}).cuInit(0)
+def test_then(): ctypes.CDLL({names[-1]!r}).cuDevicePrimaryCtxRetain(None, 0)
+"""
+    repo.render("", "{os: wsl, gpu: l4, ctk: none}").write("test_x.py", source)
+    repo.run("run", "l4", "--", "pytest", env=env)
