@@ -18,7 +18,7 @@ permissions:
 
 # A pull request's new run cancels its old one. Every other run is a group of its own.
 concurrency:
-  group: ${{ github.workflow }}-${{ github.event.pull_request.number || startsWith(github.ref, 'refs/heads/pull-request/') && github.ref || github.run_id }}
+  group: cimatrix-hardware-${{ github.workflow }}-${{ inputs.where }}-${{ inputs.without }}-${{ github.event.pull_request.number || startsWith(github.ref, 'refs/heads/pull-request/') && github.ref || github.run_id }}
   cancel-in-progress: true
 
 jobs:

@@ -20,7 +20,7 @@ permissions:
 
 # A pull request's new run cancels its old one. Every other run is a group of its own.
 concurrency:
-  group: ${{ github.workflow }}-${{ github.event.pull_request.number || startsWith(github.ref, 'refs/heads/pull-request/') && github.ref || github.run_id }}
+  group: cimatrix-pull-request-${{ github.workflow }}-${{ inputs.where }}-${{ inputs.without }}-${{ github.event.pull_request.number || startsWith(github.ref, 'refs/heads/pull-request/') && github.ref || github.run_id }}
   cancel-in-progress: true
 
 jobs:

@@ -161,6 +161,24 @@ Action = Annotated[
 ]
 
 
+Permission = Literal[
+    "actions",
+    "attestations",
+    "checks",
+    "contents",
+    "deployments",
+    "discussions",
+    "id-token",
+    "issues",
+    "models",
+    "packages",
+    "pages",
+    "pull-requests",
+    "security-events",
+    "statuses",
+]
+
+
 class Workflow(Model):
     action: Action = doc("The cimatrix action to use, in place of a copy: owner/repo@COMMIT.", "")
     before: Many[dict[str, object]] = doc(
@@ -168,6 +186,13 @@ class Workflow(Model):
     )
     after: Many[dict[str, object]] = doc(
         "GitHub steps after the row, each with an optional `when`.", []
+    )
+    setup: Many[dict[str, object]] = doc(
+        "GitHub steps ahead of the checkout, each with an optional `when`.", []
+    )
+    checkout: dict[str, object] = doc("Inputs of actions/checkout, such as submodules.", {})
+    permissions: dict[Permission, Literal["read", "write", "none"]] = doc(
+        "What the token of a row's job may do, besides reading the repository.", {}
     )
     timeout_minutes: Annotated[int, Field(gt=0, le=7200)] = doc("The limit for a row's job.", 60)
     max_parallel: Annotated[int, Field(gt=0, le=256)] | None = doc(

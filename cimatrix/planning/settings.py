@@ -7,33 +7,20 @@ from typing import NamedTuple
 
 from ..catalog.facts import Catalog
 from ..config import model
-from ..config.nodes import Where, typed
+from ..config.nodes import Where
 from ..config.reader import Source
 from ..runtime.plan.conditions import Condition, spelling
 from ..runtime.plan.model import Command, Expect, Rule
 from ..runtime.plan.placeholders import BUILT_IN, near_misses
 from ..runtime.plan.vocabulary import BadValue, one_of
 from ..runtime.records import Json
-from ..runtime.report.errors import suggest
 from ..runtime.runner.toolkits.components import ALWAYS, COMPONENTS
 from .conditions import canonical, read_condition, specifier
 from .values import FieldReader
+from .workflow import check_container, check_settings, step_body
 
 _PACKAGE_VERSION = (
     r"[0-9]+(\.[0-9]+)*((a|b|rc)[0-9]+)?(\.post[0-9]+)?(\.dev[0-9]+)?(\+[a-z0-9]+(\.[a-z0-9]+)*)?"
-)
-_STEP_KEYS = (
-    "name",
-    "id",
-    "if",
-    "uses",
-    "run",
-    "with",
-    "env",
-    "shell",
-    "working-directory",
-    "timeout-minutes",
-    "continue-on-error",
 )
 
 
@@ -48,7 +35,7 @@ class Choice(NamedTuple):
 class Step(NamedTuple):
     """A step of the user's in the workflow."""
 
-    name: str  # before-1, after-2
+    name: str  # setup-1, before-1, after-2
     choice: Choice
     body: dict[str, Json]
 
@@ -149,6 +136,8 @@ class Settings:
         self.check_placeholders(
             runner.container.model_dump() if runner.container else {}, (*where, "container")
         )
+        if runner.container:
+            check_container(self.source, runner.container, (*where, "container"))
         return Choice(where, self.condition(runner.when, (*where, "when"), True))
 
     def runner_driver(self, raw: str, where: Where) -> str:
@@ -223,29 +212,16 @@ class Settings:
         )
 
     def read_steps(self, workflow: model.Workflow) -> Iterator[Step]:
-        for part, steps in (("before", workflow.before), ("after", workflow.after)):
+        check_settings(self.source, workflow)
+        parts = {"setup": workflow.setup, "before": workflow.before, "after": workflow.after}
+        for part, steps in parts.items():
             for index, step in enumerate(steps):
                 yield self.step(f"{part}-{index + 1}", step, ("workflow", part, index))
 
     def step(self, name: str, step: dict[str, object], where: Where) -> Step:
         when = self.condition(step.get("when", []), (*where, "when"), True)
         unless = self.condition(step.get("unless", []), (*where, "unless"), True)
-        body = {key: value for key, value in step.items() if key not in ("when", "unless")}
-        for key in body.keys() - set(_STEP_KEYS):
-            way_out = suggest(key, [*_STEP_KEYS, "when", "unless"])
-            self.source.error((*where, key), f"a step has no key '{key}'", way_out, key=True)
-        does = [body[key] for key in ("run", "uses") if key in body]
-        if len(does) != 1 or not isinstance(does[0], str):
-            self.source.error(
-                where,
-                "a step has either `run` or `uses`, as text",
-                "write it as in a GitHub workflow",
-            )
-        read = {
-            str(key): str(value) if key in ("run", "name") else typed(value)
-            for key, value in body.items()
-        }
-        return Step(name, Choice(where, when, unless), read)
+        return Step(name, Choice(where, when, unless), step_body(self.source, step, where))
 
 
 def _constraint(text: str) -> tuple[str, str]:

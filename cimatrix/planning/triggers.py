@@ -53,9 +53,11 @@ def triggers(source: Source, matrix: Matrix, tiers: list[str]) -> dict[str, Even
 
 
 def _also_by_hand(events: Events) -> Events:
-    by_hand = _mapping(events.get("workflow_dispatch"))
-    by_hand["inputs"] = _mapping(by_hand.get("inputs")) | _INPUTS
-    return events | {"workflow_dispatch": by_hand}
+    found = {"workflow_dispatch": None, **events}
+    for event in found.keys() & {"workflow_dispatch", "workflow_call"}:
+        settings = _mapping(found[event])
+        found[event] = settings | {"inputs": _mapping(settings.get("inputs")) | _INPUTS}
+    return events | found
 
 
 def _mapping(value: Json) -> dict[str, Json]:

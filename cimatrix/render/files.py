@@ -50,8 +50,8 @@ def _workflows(planned: Planned, workflow: Workflow) -> dict[str, str]:
                 message, Place(plan.inputs[0]), detail, "use fewer, or move long steps to scripts"
             )
         )
-    for tier, on in planned.triggers.items():
-        files[f".github/workflows/cimatrix-{tier}.yml"] = workflows.caller(plan, tier, on)
+    for tier in planned.triggers:
+        files[f".github/workflows/cimatrix-{tier}.yml"] = workflows.caller(planned, workflow, tier)
     return files
 
 

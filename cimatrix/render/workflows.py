@@ -8,19 +8,23 @@ from typing import NamedTuple
 from jinja2 import Environment, StrictUndefined, Template
 
 from ..config.model import Matrix, Workflow
+from ..config.nodes import typed
+from ..planning.planner import Planned
 from ..planning.routes import job_shape
 from ..planning.settings import Step
-from ..runtime.plan.fields import flag
+from ..planning.workflow import expression_of
 from ..runtime.plan.model import MOST_ARTIFACTS, MOST_BUILD_NAMES, Plan
 from ..runtime.plan.row import Row
 from ..runtime.plan.selection import with_own_jobs
 from ..runtime.records import Json
+from . import access
 from .actions import PINS
 from .yamltext import block, noted, scalar
 
 ACTION_FOLDER = ".github/actions/cimatrix"
 _LOCAL = "# zizmor: ignore[self-repository] Enterprise Server and older runners lack the $/ form"
 _IMAGE = "# zizmor: ignore[unpinned-images] the matrix chooses the image, and may give its digest"
+_ONLY_FOR_ROWS = ("submodules", "lfs", "fetch-depth", "fetch-tags")  # inputs of the checkout
 # GitHub's own expressions have braces, so the templates use angle brackets.
 _JINJA = Environment(
     "<%",
@@ -76,19 +80,36 @@ def reusable(plan: Plan, matrix: Matrix, workflow: Workflow, steps: list[Step]) 
     ]
     required = ["plan", *(job.id for job in jobs if not job.optional)]
     uses = workflow.action or f"./{ACTION_FOLDER}"
-    declared = {name: {"required": False} for name in plan.secrets}
+    every = [*plan.builds, *plan.rows]
+    # Every step is in the file, and may name only secrets that are declared.
+    unconditional = [
+        step._replace(choice=step.choice._replace(when=[], unless=[])) for step in steps
+    ]
+    secrets = access.secrets_of(workflow, unconditional, every)
     return _template("workflow").render(
         jobs=jobs,
         needs=", ".join(required),
         results=" ".join(f"{job}=${{{{ needs.{job}.result }}}}" for job in required),
         action=f"{uses} {_LOCAL}" if uses.startswith("./") else uses,
-        checkout=f"      - uses: {PINS['actions/checkout']}\n        with:\n          persist-credentials: false",
+        checkout=_checkout(workflow, without=()),
+        light_checkout=_checkout(workflow, without=_ONLY_FOR_ROWS),
         cpu=scalar(workflow.runs_on[0] if len(workflow.runs_on) == 1 else workflow.runs_on),
-        declared_secrets=_if_set("secrets", declared, 4),
-        secrets=_if_set("env", _secrets(plan), 8),
-        before=block([_guarded(step) for step in steps if step.name.startswith("before")], 6),
-        after=block([_guarded(step) for step in steps if step.name.startswith("after")], 6),
+        declared_secrets=_if_set("secrets", access.declared(secrets), 4),
+        secrets=_if_set("env", access.handed_on(plan.secrets), 8),
+        setup=_steps(steps, "setup"),
+        before=_steps(steps, "before"),
+        after=_steps(steps, "after"),
     )
+
+
+def _checkout(workflow: Workflow, without: tuple[str, ...]) -> str:
+    given = {key: typed(value) for key, value in workflow.checkout.items() if key not in without}
+    inputs = block({"with": {"persist-credentials": False, **given}}, 8)
+    return f"      - uses: {PINS['actions/checkout']}\n{inputs.rstrip()}"
+
+
+def _steps(steps: list[Step], part: str) -> str:
+    return block([_guarded(step) for step in steps if step.name.startswith(part)], 6)
 
 
 def _jobs(
@@ -106,7 +127,9 @@ def _jobs(
             for tier, listed in tiers.items()
             for build in with_own_jobs(plan.builds_of(listed))
         }
+        served = [one for listed in tiers.values() for one in listed]
         settings = _job_settings(matrix, workflow, row, optional)
+        settings += _if_set("permissions", access.permissions_of(workflow, served), 4)
         yield WorkflowJob(id, row.noun, optional, sorted(builds), settings)
 
 
@@ -128,27 +151,38 @@ def _job_settings(matrix: Matrix, workflow: Workflow, row: Row, optional: bool) 
     return _if_set("max-parallel", at_once, 6) + block(settings, 4)
 
 
-def _secrets(plan: Plan) -> dict[str, str]:
-    return {name: f"${{{{ secrets.{name} }}}}" for name in plan.secrets}
-
-
 def _guarded(step: Step) -> dict[str, Json]:
     if not step.conditional:
         return step.body
-    written = step.body.get("if", True)
-    own = flag(written) if isinstance(written, bool) else str(written)
-    own = own.strip().removeprefix("${{").removesuffix("}}").strip()
+    own = expression_of(step.body.get("if", True))
     condition = f"contains(matrix.steps, '{step.name}')"
     if own != "true":
         condition += f" && ({own})"
     return step.body | {"if": condition}
 
 
-def caller(plan: Plan, tier: str, on: Mapping[str, Json]) -> str:
+def caller(planned: Planned, workflow: Workflow, tier: str) -> str:
+    plan = planned.plan
+    rows = plan.tier(tier)
+    secrets = access.secrets_of(workflow, planned.settings.steps, plan.builds_of(rows) + rows)
+    # GitHub holds every job of the called workflow to these, whether it runs or not.
+    permissions = access.permissions_of(workflow, (*plan.builds, *plan.rows))
     inputs = {"tier": tier, "where": "${{ inputs.where }}", "without": "${{ inputs.without }}"}
-    call = block({"with": inputs}, 4) + _if_set("secrets", _secrets(plan), 4)
+    call = _if_set("permissions", permissions, 4) + block({"with": inputs}, 4)
+    call += _if_set("secrets", access.handed_on(secrets), 4)
+    on = _declaring(planned.triggers[tier], secrets)
     return _template("tier").render(
         head=block({"name": f"cimatrix {tier}"}, 0) + "\non:\n" + block(on, 2),
+        tier=tier,
         local=_LOCAL,
         call=call.rstrip("\n"),
     )
+
+
+def _declaring(on: Mapping[str, Json], secrets: list[str]) -> Mapping[str, Json]:
+    """A tier that another workflow calls gets its secrets from that one."""
+    called = on.get("workflow_call")
+    if not (isinstance(called, dict) and secrets):
+        return on
+    own = called.get("secrets") or {}
+    return {**on, "workflow_call": called | {"secrets": access.declared(secrets) | own}}

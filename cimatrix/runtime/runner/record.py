@@ -17,9 +17,15 @@ _SAVING = threading.Lock()  # a checkpoint and an interrupt can come at once
 
 def save(job: Job, *, finished: bool) -> None:
     if job.request.results:
-        result = without_secrets(result_of(job, finished=finished), os.environ, job.plan.secrets)
+        result = without_secrets(result_of(job, finished=finished), os.environ, _secret_names(job))
         with _SAVING:
             codec.write(result, job.request.results)
+
+
+def _secret_names(job: Job) -> list[str]:
+    of_container = job.row.container.env if job.row.container else {}
+    filled = [name for name, value in of_container.items() if "secrets" in value.lower()]
+    return [*job.plan.secrets, *filled]
 
 
 def result_of(job: Job, *, finished: bool) -> Result:
