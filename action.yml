@@ -25,7 +25,7 @@ inputs:
     description: Artifacts to download into $CIMATRIX_ARTIFACTS, one a line. The names take placeholders.
     default: ""
   jobs:
-    description: For gate, the results of the jobs that it needs, separated by spaces.
+    description: For plan and gate, the results of the jobs that it needs, separated by spaces.
     default: ""
   forks:
     description: For plan and gate, allow starts self-hosted rows for a fork's pull request.
@@ -33,6 +33,9 @@ inputs:
   partial:
     description: For gate, true lets a filtered run pass. Never set it in the job that is the required check.
     default: "false"
+  call:
+    description: For env, run and gate, the plan's output of that name, where one workflow run has several plans.
+    default: ""
 
 outputs:
   matrix:
@@ -53,6 +56,12 @@ outputs:
   matrices:
     description: From plan, a strategy.matrix for each job of the rendered workflow, and as build-NAME for each name of builds.
     value: ${{ steps.perform.outputs.matrices }}
+  plan:
+    description: From plan, jobs and matrices in one object, in a form that no secret masks. Give it to fromJSON twice.
+    value: ${{ steps.perform.outputs.plan }}
+  call:
+    description: From plan, what keeps its artifacts apart from those of other plans in the workflow run.
+    value: ${{ steps.perform.outputs.call }}
   verdict:
     description: From gate, passed, partial or failed.
     value: ${{ steps.perform.outputs.verdict }}
@@ -198,11 +207,11 @@ runs:
         include-hidden-files: true
         if-no-files-found: error
         overwrite: true
-    # Overwriting lets a second attempt at the failed jobs replace their results.
+    # Each attempt has a name of its own, since of two with one name GitHub may hand out the older.
     - if: always() && inputs.command == 'run' && steps.prepare.outputs.row
       uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
       with:
-        name: ${{ steps.prepare.outputs.results }}-${{ steps.prepare.outputs.row }}
+        name: ${{ steps.prepare.outputs.results }}-${{ steps.prepare.outputs.row }}-${{ github.run_attempt }}
         path: ${{ steps.prepare.outputs.folder }}/results
         if-no-files-found: error
         overwrite: true

@@ -20,6 +20,10 @@ on:
         description: Artifacts to download into $CIMATRIX_ARTIFACTS, one a line. The names take placeholders.
         type: string
         default: ""
+      jobs:
+        description: The results of the jobs that the call needs, separated by spaces. Unless all are success, no row starts.
+        type: string
+        default: ""
     outputs:
       verdict:
         description: passed, failed, or partial for a filtered run that passed.
@@ -41,8 +45,8 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     outputs:
-      jobs: ${{ steps.plan.outputs.jobs }}
-      matrices: ${{ steps.plan.outputs.matrices }}
+      plan: ${{ steps.plan.outputs.plan }}
+      call: ${{ steps.plan.outputs.call }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -55,14 +59,15 @@ jobs:
           where: ${{ inputs.where }}
           without: ${{ inputs.without }}
           artifacts: ${{ inputs.artifacts }}
+          jobs: ${{ inputs.jobs }}
 
   rows:
     name: ${{ matrix.id }}
     needs: plan
-    if: contains(fromJSON(needs.plan.outputs.jobs), 'rows')
+    if: contains(fromJSON(fromJSON(needs.plan.outputs.plan)).jobs, 'rows')
     strategy:
       fail-fast: false
-      matrix: ${{ fromJSON(needs.plan.outputs.matrices)['rows'] }}
+      matrix: ${{ fromJSON(fromJSON(needs.plan.outputs.plan)).matrices['rows'] }}
     runs-on: ${{ matrix.runs-on }}
     timeout-minutes: 60
     steps:
@@ -73,6 +78,7 @@ jobs:
         uses: ./ # zizmor: ignore[self-repository] Enterprise Server and older runners lack the $/ form
         with:
           command: run
+          call: ${{ needs.plan.outputs.call }}
           tier: ${{ inputs.tier }}
           row: ${{ matrix.id }}
           without: ${{ inputs.without }}
@@ -96,6 +102,7 @@ jobs:
         uses: ./ # zizmor: ignore[self-repository] Enterprise Server and older runners lack the $/ form
         with:
           command: gate
+          call: ${{ needs.plan.outputs.call }}
           tier: ${{ inputs.tier }}
           where: ${{ inputs.where }}
           without: ${{ inputs.without }}

@@ -35,6 +35,7 @@ class Inputs(NamedTuple):
     jobs: str
     forks: str
     partial: str
+    call: str
 
     def needed(self, name: str, example: str) -> str:
         value: str = getattr(self, name)
@@ -82,7 +83,9 @@ def main() -> int:
     if sys.argv[1] == "prepare":
         _prepare(stored, inputs)
     else:
-        _COMMANDS[inputs.command](stored, inputs, Path(os.environ.pop("CIMATRIX_FOLDER")))
+        folder = Path(os.environ.pop("CIMATRIX_FOLDER"))
+        transfers.name_by_id(folder / "builds", inputs.call)
+        _COMMANDS[inputs.command](stored, inputs, folder)
     return 0
 
 
@@ -92,9 +95,10 @@ def _prepare(stored: Stored, inputs: Inputs) -> None:
     folder = Path(tempfile.mkdtemp(prefix="cimatrix-", dir=os.environ["RUNNER_TEMP"]))
     outputs = {"folder": str(folder)}
     if inputs.command in ("run", "gate"):
-        # Tiers and `without` runs of one workflow run keep their results apart.
+        # Tiers, calls and `without` runs of one workflow run keep their results apart.
         request = inputs.tier_request().checked(plan)
-        outputs["results"] = "cimatrix-" + store.digest(request.tier, *request.without, size=8)
+        kept_apart = (request.tier, inputs.call, *request.without)
+        outputs["results"] = "cimatrix-" + store.digest(*kept_apart, size=8)
     if inputs.command in ("env", "verify", "run"):
         row = plan.row(inputs.row_request().row)
         slots = {f"artifact-{slot}": name for slot, name in enumerate(inputs.artifact_names())}
@@ -104,10 +108,10 @@ def _prepare(stored: Stored, inputs: Inputs) -> None:
         if slots:
             github.set_variables({"CIMATRIX_ARTIFACTS": str(folder / "artifacts")})
         if inputs.command != "verify" and not transfers.earlier_shelf(row):
-            outputs |= transfers.builds_to_download(plan, row, folder / "builds")
+            outputs |= transfers.builds_to_download(plan, row, folder / "builds", inputs.call)
         if inputs.command == "run" and row.build:
             outputs |= {
-                "built": row.id,
+                "built": transfers.artifact_of(row.id, inputs.call),
                 "built-path": str(transfers.shelf_of(row, folder) / row.id),
             }
         if inputs.command == "run" and not inputs.run:
@@ -120,21 +124,27 @@ def _plan(stored: Stored, inputs: Inputs, _: Path) -> None:
     plan = stored.plan
     for name in inputs.artifact_names():  # a mistyped input should fail here, on a CPU
         plan.refuse_near_misses(name)
+    if failed := [job for job in inputs.jobs.split() if job.rpartition("=")[2] != "success"]:
+        raise Failure(Diagnostic(f"no row is started, since an earlier job ended as '{failed[0]}'"))
     tier, builds, rows = commands.plan(stored, inputs.tier_request())
     every = (*plan.builds, *plan.rows)
     members: dict[str, list[Row]] = {row.job_in(name): [] for row in every for name in row.tiers}
     for row in builds + rows:
         members[row.job_in(tier)].append(row)
     jobs = [job for job in members if members[job]]
+    matrices = {job: matrix(listed, tier) for job, listed in members.items()}
+    whole = github.unmaskable({"jobs": jobs, "matrices": matrices})
+    github.set_outputs({"plan": whole, "call": transfers.new_call(tier)})
     for name in plan.recipes:
-        members.setdefault(f"build-{name}", [build for build in builds if build.build == name])
+        named = [build for build in builds if build.build == name]
+        matrices.setdefault(f"build-{name}", matrix(named, tier))
     outputs = {
         "matrix": matrix(rows, tier),
         "count": len(rows),
         "builds": matrix(builds, tier),
         "build-count": len(builds),
         "jobs": jobs,
-        "matrices": {job: matrix(listed, tier) for job, listed in members.items()},
+        "matrices": matrices,
     }
     github.set_outputs({name: json.dumps(value) for name, value in outputs.items()})
     sizes = count(len(rows), "row")

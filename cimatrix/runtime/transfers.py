@@ -27,7 +27,23 @@ def earlier_shelf(row: Row) -> Path | None:
     return Path(folder) if id == row.id else None
 
 
-def builds_to_download(plan: Plan, row: Row, shelf: Path) -> dict[str, str]:
+def new_call(tier: str) -> str:
+    """What tells this call of the workflow from others in its run. A tier's own workflow makes only one."""
+    alone = os.environ.get("GITHUB_WORKFLOW") == f"cimatrix {tier}"
+    return "" if alone else os.urandom(4).hex()
+
+
+def artifact_of(build: str, call: str) -> str:
+    return f"{build}+{call}" if call else build
+
+
+def name_by_id(shelf: Path, call: str) -> None:
+    """Downloading by a pattern has named each folder after its artifact."""
+    for folder in shelf.glob(f"*+{call}") if call else ():
+        folder.rename(shelf / folder.name.rpartition("+")[0])
+
+
+def builds_to_download(plan: Plan, row: Row, shelf: Path, call: str) -> dict[str, str]:
     """A step for each name. A pattern puts each artifact in a folder of its own, unless it finds only one."""
     takers = [row, *(build for build in plan.builds_of([row]) if build.inline)]
     wanted = {id for taker in takers for id in taker.builds}
@@ -37,9 +53,11 @@ def builds_to_download(plan: Plan, row: Row, shelf: Path) -> dict[str, str]:
     outputs: dict[str, str] = {}
     for slot, (name, ids) in enumerate(names.items()):
         if len(ids) == 1:
-            outputs |= {f"build-{slot}-name": ids[0], f"build-{slot}-path": str(shelf / ids[0])}
+            outputs[f"build-{slot}-name"] = artifact_of(ids[0], call)
+            outputs[f"build-{slot}-path"] = str(shelf / ids[0])
         else:
-            outputs |= {f"build-{slot}-pattern": f"{name}-*", f"build-{slot}-path": str(shelf)}
+            outputs[f"build-{slot}-pattern"] = artifact_of(f"{name}-*", call)
+            outputs[f"build-{slot}-path"] = str(shelf)
     return outputs
 
 

@@ -42,7 +42,7 @@ workflow: {before: [{unless: {gpu: none}, run: 'echo before: "$CIMATRIX_BUILDS"/
     assert "part 1\npart 2\n" in run.log
     assert "/wheel/demo-1.0-py3-none-any.whl\n" in run.log.partition("before: /")[2]
     assert run.log.count("cache/cimatrix as cimatrix-linux-amd64-ctk12.9-") == 1
-    assert (repo.path.parent / f"act/store/{WHEEL}/demo-1.0-py3-none-any.whl").is_file()
+    assert list(repo.path.parent.glob(f"act/store/{WHEEL}*/demo-1.0-py3-none-any.whl"))
 
 
 def test_a_failed_build_names_itself_and_the_rows_that_never_started(repo, wheels, machine):

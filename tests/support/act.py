@@ -11,6 +11,8 @@ from cimatrix.render.actions import PINS
 
 from . import BIN, STANDINS, missing, tool
 
+_NOISE = re.compile("not located inside a git repository|unable to get git revision")
+
 
 class Run(NamedTuple):
     code: int
@@ -86,16 +88,18 @@ def act(repo, wheels, workflow, event="pull_request", payload=None, env=None):
         for line in (done.stdout + done.stderr).splitlines()
         if line.startswith("{")
     ]
+    records = [record for record in records if not _NOISE.search(record["msg"])]
     ends = sorted(
         (record for record in records if "jobResult" in record),
         key=lambda record: record["jobResult"] != "success",
     )
+    results = sorted(store.glob("cimatrix-*/*.json"), key=os.path.getmtime)
     return Run(
         done.returncode,
         "\n".join(record["msg"].rstrip("\n") for record in records) + done.stderr,
         {record["jobID"]: record["jobResult"] for record in ends},
         {record["job"].strip().rpartition("/")[2] for record in ends},
-        {file.stem: json.loads(file.read_text()) for file in store.glob("cimatrix-*/*.json")},
+        {file.stem: json.loads(file.read_text()) for file in results},
     )
 
 

@@ -126,7 +126,7 @@ class _Court:
         if None in attempts:
             return judged._replace(problem="its result is damaged")
         # A command's last attempt counts, and the results of different commands add up.
-        in_order = sorted(filter(None, attempts), key=lambda attempt: attempt.started)
+        in_order = sorted(filter(None, attempts), key=lambda one: (one.attempt, one.started))
         results = list({attempt.command: attempt for attempt in in_order}.values())
         if any(one.row != row.id or one.plan != self.stored.checksum for one in results):
             return judged._replace(problem="its result is of another row or plan")

@@ -60,6 +60,7 @@ class Result(NamedTuple):
     plan: str  # the checksum of rows.json
     commit: str
     command: str  # tells the row's results apart; empty for its own suites, and for a build made by itself
+    attempt: int  # of the workflow's run; 0 elsewhere
     started: float
     without: list[str]
     status: Status

@@ -1,10 +1,12 @@
 """GitHub's annotations, and the files through which a step speaks to the job."""
 
+import json
 import os
 import re
 import sys
 from collections.abc import Mapping
 
+from ..records import Json
 from .errors import Diagnostic, Severity
 from .output import printable, say
 
@@ -40,6 +42,24 @@ def set_outputs(values: Mapping[str, str]) -> None:
 def set_variables(values: Mapping[str, str]) -> None:
     """For the job's later steps."""
     _append("GITHUB_ENV", _assignments(values))
+
+
+def add_to_path(folder: str) -> None:
+    _append("GITHUB_PATH", f"{folder}\n")
+
+
+def unmaskable(value: Json) -> str:
+    """For a job's output, which GitHub drops if it holds any line of a secret, such as `{` or a common word.
+
+    It is the value's JSON as a JSON text, with each bracket and the start of each word escaped.
+    """
+    text = json.dumps(value, separators=(",", ":"))
+    escaped = re.sub(r"[][{}\\\"]|(?<![A-Za-z])[A-Za-z]", _as_escape, text)
+    return f'"{escaped}"'
+
+
+def _as_escape(found: re.Match[str]) -> str:
+    return '\\"' if found[0] == '"' else f"\\u{ord(found[0]):04x}"
 
 
 def add_to_summary(markdown: str) -> None:

@@ -37,6 +37,7 @@ def result_of(job: Job, *, finished: bool) -> Result:
         plan=job.stored.checksum,
         commit=job.commit,
         command=job.request.command_digest(job.stored.root),
+        attempt=int(os.environ.get("GITHUB_RUN_ATTEMPT") or 0),
         started=job.started,
         without=job.request.without,
         status=_status(job, finished),

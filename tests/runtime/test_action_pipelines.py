@@ -1,0 +1,82 @@
+"""Several attempts, several calls and failed jobs in one workflow run, executed."""
+
+import json
+import random
+
+import pytest
+from support import wheels as wheel_maker
+from support.act import act
+from support.repo import Repo
+
+from cimatrix.runtime.report.github import unmaskable
+
+CPU = "defaults: {gpu: none, ctk: none}\n"
+CALL = "uses: ./.github/workflows/cimatrix.yml"
+
+
+@pytest.fixture
+def repo(tmp_path):
+    repo = Repo(tmp_path / "sample")
+    (repo.path / ".git").rmdir()
+    wheel_maker.sample_project(repo)
+    return repo
+
+
+def artifacts(repo):
+    return sorted(folder.name for folder in (repo.path.parent / "act/store").iterdir())
+
+
+def test_two_calls_of_a_tier_keep_their_results_and_builds_apart(repo, wheels):
+    builds = """builds: {note: {per: [], portable: true, run: 'echo $RANDOM$RANDOM > "$CIMATRIX_OUT/n"'}}"""
+    repo.render(CPU + builds)
+    call = f"{CALL}, with: {{tier: pull-request}}"
+    jobs = f"jobs:\n  one: {{{call}}}\n  two: {{needs: one, {call}}}\n"
+    repo.write(".github/workflows/ci.yml", f"name: ci\non: pull_request\n{jobs}")
+    run = act(repo, wheels, "ci.yml")
+    assert run.code == 0, run.log
+    assert len(artifacts(repo)) == 6, "a build, its result and a row's result for each call"
+
+
+def test_no_row_starts_after_a_failed_job_of_the_pipeline(repo, wheels):
+    repo.render(CPU)
+    pipeline = f"""
+        name: ci
+        on: pull_request
+        jobs:
+          build: {{runs-on: ubuntu-24.04, steps: [{{run: exit 1}}]}}
+          test:
+            needs: build
+            if: always()
+            {CALL}
+            with: {{tier: pull-request, jobs: "${{{{ join(needs.*.result, ' ') }}}}"}}
+    """
+    repo.write(".github/workflows/ci.yml", pipeline)
+    run = act(repo, wheels, "ci.yml")
+    assert "an earlier job ended as 'failure'" in run.log
+    assert (run.jobs["gate"], run.results) == ("failure", {})
+
+
+def test_each_attempt_has_an_artifact_of_its_own(repo, wheels):
+    act(repo.render(CPU), wheels, "cimatrix-pull-request.yml", env={"GITHUB_RUN_ATTEMPT": "7"})
+    [name] = artifacts(repo)
+    assert name.endswith("-7")
+
+
+def test_the_later_attempt_counts_whatever_the_machines_clocks_say(repo):
+    repo.render(CPU + "test: {unit: 'test $GITHUB_RUN_ATTEMPT = 1'}")
+    for attempt, code in ((2, 1), (1, 0)):
+        env = {"GITHUB_RUN_ATTEMPT": str(attempt)}
+        repo.run("run", "linux", "--results", f"results/{attempt}", env=env, code=code)
+    assert "ended with status 1" in repo.call("gate", "results", code=1).out
+
+
+def test_the_plan_holds_no_line_of_a_usual_secret():
+    chance = random.Random(12)
+    lines = ["{", "}", "},", "[", "]", "self-hosted", "linux", "true", "cuda"]
+    for _ in range(200):
+        texts = [
+            "".join(chance.choices([*lines, '"', "\\", "\n", "é", "😀"], k=5)) for _ in range(3)
+        ]
+        value = {"rows": {"include": [{"runs-on": lines, "optional": True}]}}
+        assert [line for line in lines if line in unmaskable(value)] == []
+        assert json.loads(json.loads(unmaskable([value, texts]))) == [value, texts]
