@@ -72,15 +72,28 @@ outputs:
 runs:
   using: composite
   steps:
+    # A Windows machine may have no bash on PATH, or WSL's. Git's goes first.
+    - if: runner.os == 'Windows' && !env.CIMATRIX__RUNNER
+      shell: cmd # zizmor: ignore[misfeature] the one shell that every Windows has
+      run: | # zizmor: ignore[github-env] it adds only Git's own folder
+        set "CIMATRIX_GIT="
+        for %%g in (git.exe) do set "CIMATRIX_GIT=%%~dp$PATH:g"
+        if not defined CIMATRIX_GIT set "CIMATRIX_GIT=%ProgramFiles%\Git\cmd\"
+        for %%i in ("%CIMATRIX_GIT%..\bin" "%CIMATRIX_GIT%..\..\bin" "%ProgramFiles%\Git\bin") do if exist "%%~i\bash.exe" (
+          echo %%~fi>>"%GITHUB_PATH%"
+          exit /b 0
+        )
+        echo Git for Windows was not found, so the first bash on PATH is used.
+
     - id: earlier
       shell: bash
       run: |
-        if [ -f "$RUNNER_TEMP/cimatrix-runner/ready" ] && command -v uv; then echo "done=true" >> "$GITHUB_OUTPUT"; fi
+        if [ -x "${CIMATRIX__RUNNER:-}" ] && command -v uv; then echo "done=true" >> "$GITHUB_OUTPUT"; fi
 
     - if: steps.earlier.outputs.done != 'true'
       uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
       with:
-        version: "0.14.0"
+        version: "0.12.4"
         enable-cache: false
 
     # The runner gets an environment of its own, away from the project's settings and the row's pins.
@@ -90,15 +103,14 @@ runs:
         CIMATRIX_INPUTS: ${{ toJSON(inputs) }}
         DONE_EARLIER: ${{ steps.earlier.outputs.done }}
       run: |
-        home="$RUNNER_TEMP/cimatrix-runner"
+        python="${CIMATRIX__RUNNER:-}"
         if [ -z "$DONE_EARLIER" ]; then
-          rm -rf "$home"
+          home="$RUNNER_TEMP/cimatrix-runner-$$-$RANDOM$RANDOM"
           uv --directory "$RUNNER_TEMP" venv --quiet --no-project --python '>=3.10' "$home"
           env -u UV_CONSTRAINT uv --directory "$RUNNER_TEMP" pip install --quiet --python "$home" packaging==26.4
-          touch "$home/ready"
+          python="$home/bin/python"
+          [ -e "$python" ] || python="$home/Scripts/python.exe"
         fi
-        python="$home/bin/python"
-        [ -e "$python" ] || python="$home/Scripts/python.exe"
         echo "python=$python" >> "$GITHUB_OUTPUT"
         "$python" -I -B "$GITHUB_ACTION_PATH/cimatrix/runtime" prepare
 
@@ -215,3 +227,20 @@ runs:
         path: ${{ steps.prepare.outputs.folder }}/results
         if-no-files-found: error
         overwrite: true
+
+    - if: always() && inputs.command == 'run'
+      name: Tidy up
+      shell: bash
+      working-directory: ${{ runner.temp }}
+      run: |
+        # The runner reads a local action again at the job's end, even if a step has wiped the workspace.
+        if [ -e "${CIMATRIX__SPARE:-}" ] && [ ! -e "$CIMATRIX__ACTION/action.yml" ]; then
+          mkdir -p "$CIMATRIX__ACTION"
+          cp "$CIMATRIX__SPARE" "$CIMATRIX__ACTION"
+        fi
+        # The runner's own user cannot delete what root leaves in a container.
+        if [ "$RUNNER_OS" = Linux ] && [ "$EUID" = 0 ] && [ ! -O "$RUNNER_TEMP" ]; then
+          for folder in "$GITHUB_WORKSPACE" "$RUNNER_TEMP" "$RUNNER_TOOL_CACHE/uv"; do
+            if [ -d "$folder" ]; then chown -R -h --from=0 --reference="$RUNNER_TEMP" "$folder"; fi
+          done
+        fi

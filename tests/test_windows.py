@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+import yaml
 from support import wheels as wheel_maker
 from support.wine import Wine, windows_path
 
@@ -92,3 +93,17 @@ def test_a_system_row_may_load_only_its_own_toolkit(repo, wine, run, minor, code
     row = ROW.replace("}", ", toolkit: system}")
     said = run(f"{USE}; {toolkits[minor][1]}", code, row=row, CUDA_PATH=toolkits[9][0])
     assert ("loaded cudart: wanted that of CUDA 12.9" in said) == bool(code)
+
+
+@pytest.mark.parametrize("git", ["cmd", "mingw64/bin"])
+def test_the_action_puts_gits_bash_first(repo, wine, git):
+    steps = yaml.safe_load(repo.render("").read(".github/actions/cimatrix/action.yml"))
+    script = repo.write("step.cmd", steps["runs"]["steps"][0]["run"].replace("\n", "\r\n").encode())
+    program = repo.write(f"../My Git/{git}/git.exe", "")
+    bash = repo.write("../My Git/bin/bash.exe", "")
+    of_wsl = repo.write("../System32/bash.exe", "")
+    added = repo.write("added", "")
+    env = {"GITHUB_PATH": windows_path(added)}
+    folders = [of_wsl.parent, program.parent]
+    wine.start(repo, "cmd", "/c", script.name, env=env, folders=folders)
+    assert added.read_text().splitlines() == [windows_path(bash.parent)]

@@ -104,6 +104,10 @@ class Runner(Model):
     environment: Literal["fresh", "system-site"] | None = doc(
         "system-site keeps the system's Python and its packages."
     )
+    forks: Literal["deny", "allow"] = doc(
+        "allow starts its rows for a fork's pull request: for machines that are thrown away.",
+        "deny",
+    )
     fetch: bool = doc("false keeps the machine from fetching a toolkit or a compiler.", True)
 
 

@@ -8,7 +8,7 @@ from ..runtime.plan import pins
 from ..runtime.plan.conditions import keys_of
 from ..runtime.plan.facts import Facts
 from ..runtime.plan.fields import EnvironmentKind, Fields, read_fields
-from ..runtime.plan.model import Rule
+from ..runtime.plan.model import Forks, Rule
 from ..runtime.plan.placeholders import fill, values_of
 from ..runtime.plan.row import Row
 from ..runtime.plan.store import FOLDER, digest
@@ -69,6 +69,7 @@ class RowMaker:
         key = self._toolkit_pins(fields.ctk, fields.holds_minor and not pins_major)
         packages = tuple(pins.custom_packages(settings.packages, fields).items())
         applying = self.applying(facts)
+        runner = None if resolved.runner is None else settings.matrix.runners[resolved.runner]
         return Row(
             id=row_id(fields, stamp.name, stamp.env),
             tiers=[],
@@ -92,7 +93,8 @@ class RowMaker:
             hotfixes=applying.hotfixes,
             steps=applying.steps,
             notes=resolved.verdict.notes,
-            fetch=resolved.runner is None or settings.matrix.runners[resolved.runner].fetch,
+            fetch=runner is None or runner.fetch,
+            for_forks=runner is not None and runner.forks == Forks.ALLOW,
         )
 
     def _applying(self, facts: Facts) -> _Applying:

@@ -1,5 +1,6 @@
 """The reusable workflow, the tiers' callers and the composite action."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from importlib.resources import files
@@ -13,10 +14,11 @@ from ..planning.planner import Planned
 from ..planning.routes import job_shape
 from ..planning.settings import Step
 from ..planning.workflow import expression_of
-from ..runtime.plan.model import MOST_ARTIFACTS, MOST_BUILD_NAMES, Plan
+from ..runtime.plan.model import MOST_ARTIFACTS, MOST_BUILD_NAMES, Forks, Plan
 from ..runtime.plan.row import Row
-from ..runtime.plan.selection import with_own_jobs
+from ..runtime.plan.selection import HOSTED, with_own_jobs
 from ..runtime.records import Json
+from ..runtime.workspace import FIRST_UV
 from . import access
 from .actions import PINS
 from .yamltext import block, noted, scalar
@@ -24,6 +26,10 @@ from .yamltext import block, noted, scalar
 ACTION_FOLDER = ".github/actions/cimatrix"
 _LOCAL = "# zizmor: ignore[self-repository] Enterprise Server and older runners lack the $/ form"
 _IMAGE = "# zizmor: ignore[unpinned-images] the matrix chooses the image, and may give its digest"
+_FROM_A_FORK = (
+    "github.event.pull_request && github.event.pull_request.head.repo.full_name"
+    " != github.event.pull_request.base.repo.full_name"
+)
 _ONLY_FOR_ROWS = ("submodules", "lfs", "fetch-depth", "fetch-tags")  # inputs of the checkout
 # GitHub's own expressions have braces, so the templates use angle brackets.
 _JINJA = Environment(
@@ -40,11 +46,13 @@ _JINJA = Environment(
 )
 
 
+def _text(name: str) -> str:
+    return (files("cimatrix_templates") / f"{name}.yml.j2").read_text(encoding="utf-8")
+
+
 @cache
 def _template(name: str) -> Template:
-    return _JINJA.from_string(
-        (files("cimatrix_templates") / f"{name}.yml.j2").read_text(encoding="utf-8")
-    )
+    return _JINJA.from_string(_text(name))
 
 
 class WorkflowJob(NamedTuple):
@@ -52,6 +60,7 @@ class WorkflowJob(NamedTuple):
     noun: str  # row or build
     optional: bool
     builds: list[str]  # the jobs of builds that it waits for
+    contained: bool  # it runs in a container
     settings: str
 
 
@@ -63,6 +72,8 @@ def action(runtime: str, plan: Plan | None = None) -> str:
     return _template("action").render(
         pins=PINS,
         runtime=runtime,
+        uv=FIRST_UV,
+        tidy=_text("tidy").rstrip(),
         artifacts=MOST_ARTIFACTS,
         builds=min(len(plan.recipes), MOST_BUILD_NAMES) if plan else MOST_BUILD_NAMES,
         caches=plan is None or any(map(_may_fetch_on_github, (*plan.builds, *plan.rows))),
@@ -93,13 +104,23 @@ def reusable(plan: Plan, matrix: Matrix, workflow: Workflow, steps: list[Step]) 
         action=f"{uses} {_LOCAL}" if uses.startswith("./") else uses,
         checkout=_checkout(workflow, without=()),
         light_checkout=_checkout(workflow, without=_ONLY_FOR_ROWS),
-        cpu=scalar(workflow.runs_on[0] if len(workflow.runs_on) == 1 else workflow.runs_on),
+        cpu=scalar(_cpu_runner(workflow)),
         declared_secrets=_if_set("secrets", access.declared(secrets), 4),
         secrets=_if_set("env", access.handed_on(plan.secrets), 8),
+        tidy=_text("tidy").rstrip(),
         setup=_steps(steps, "setup"),
         before=_steps(steps, "before"),
         after=_steps(steps, "after"),
     )
+
+
+def _cpu_runner(workflow: Workflow) -> Json:
+    """The plan and the gate run code of the pull request, so a fork's go to GitHub's runners."""
+    labels = workflow.runs_on
+    if workflow.forks == Forks.ALLOW or all(map(HOSTED.fullmatch, labels)):
+        return labels[0] if len(labels) == 1 else labels
+    own = json.dumps(labels).replace("'", "''")
+    return f"${{{{ {_FROM_A_FORK} && 'ubuntu-24.04' || fromJSON('{own}') }}}}"
 
 
 def _checkout(workflow: Workflow, without: tuple[str, ...]) -> str:
@@ -130,7 +151,7 @@ def _jobs(
         served = [one for listed in tiers.values() for one in listed]
         settings = _job_settings(matrix, workflow, row, optional)
         settings += _if_set("permissions", access.permissions_of(workflow, served), 4)
-        yield WorkflowJob(id, row.noun, optional, sorted(builds), settings)
+        yield WorkflowJob(id, row.noun, optional, sorted(builds), bool(row.container), settings)
 
 
 def _if_set(key: str, value: Json, indent: int) -> str:

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from . import commands, transfers
+from . import commands, transfers, workspace
 from .plan import store
 from .plan.model import MOST_ARTIFACTS, Forks
 from .plan.row import Row
@@ -91,6 +91,7 @@ def main() -> int:
 
 def _prepare(stored: Stored, inputs: Inputs) -> None:
     """Name what the action's download and upload steps are to move."""
+    workspace.settle()
     plan = stored.plan
     folder = Path(tempfile.mkdtemp(prefix="cimatrix-", dir=os.environ["RUNNER_TEMP"]))
     outputs = {"folder": str(folder)}
@@ -101,6 +102,7 @@ def _prepare(stored: Stored, inputs: Inputs) -> None:
         outputs["results"] = "cimatrix-" + store.digest(*kept_apart, size=8)
     if inputs.command in ("env", "verify", "run"):
         row = plan.row(inputs.row_request().row)
+        workspace.renew_uv(row, folder)
         slots = {f"artifact-{slot}": name for slot, name in enumerate(inputs.artifact_names())}
         # Each command of a row has its own artifact, so that a later one cannot replace its result.
         command = f"+{store.digest(inputs.run, size=8)}" if inputs.run else ""

@@ -19,7 +19,7 @@ def test_steps_and_triggers_pass_through_as_written(repo):
     """)
     job = yaml.safe_load(repo.read(WORKFLOW))["jobs"]["rows"]
     assert job["strategy"]["max-parallel"] == 2
-    assert job["steps"][-1] == {
+    assert job["steps"][-2] == {
         "uses": "a/b@v1",
         "if": "contains(matrix.steps, 'after-1') && (failure())",
         "timeout-minutes": 5,
@@ -42,7 +42,7 @@ def test_no_script_holds_an_expression(repo):
         for job in yaml.safe_load(repo.read(WORKFLOW))["jobs"].values()
         for step in job["steps"]
     ]
-    assert ["${{" in step["run"] for step in steps if "run" in step] == [False] * 3
+    assert {"${{" in step["run"] for step in steps if "run" in step} == {False}
 
 
 def test_the_repositorys_own_action_is_rendered_from_the_template(repo):

@@ -80,3 +80,25 @@ def test_the_plan_holds_no_line_of_a_usual_secret():
         value = {"rows": {"include": [{"runs-on": lines, "optional": True}]}}
         assert [line for line in lines if line in unmaskable(value)] == []
         assert json.loads(json.loads(unmaskable([value, texts]))) == [value, texts]
+
+
+def pull_request(head):
+    sides = {"head": {"repo": {"full_name": head}}, "base": {"repo": {"full_name": "us/x"}}}
+    return {"pull_request": {"number": 7, **sides}}
+
+
+@pytest.mark.parametrize(("head", "planned"), [("them/x", True), ("us/x", False)])
+def test_a_forks_plan_and_gate_stay_off_self_hosted_machines(repo, wheels, head, planned):
+    # act has no runner of this label, and skips a job that asks for it.
+    repo.render(CPU + "workflow: {runs-on: our-machine}")
+    run = act(repo, wheels, "cimatrix-pull-request.yml", payload=pull_request(head))
+    assert (run.jobs.get("gate") == "success") == planned, run.log
+    assert ("our-machine" in run.log) != planned
+
+
+def test_a_runner_may_take_forks(repo):
+    runners = "runners: [{when: {gpu: l4}, runs-on: thrown-away, forks: allow}, {runs-on: kept}]"
+    repo.render(runners, "{gpu: [l4, h100]}")
+    event = repo.write("../event.json", json.dumps(pull_request("them/x")))
+    started = repo.call("plan", env={"GITHUB_EVENT_PATH": str(event)}).json()["include"]
+    assert [item["runs-on"] for item in started] == ["thrown-away"]

@@ -116,7 +116,11 @@ def held_back(plan: Plan, rows: list[Row], forks: Forks | None) -> set[str]:
     """The rows that need a self-hosted machine, where this run is a fork's pull request and may not start them."""
     if (forks or plan.forks) is Forks.ALLOW or not _from_fork():
         return set()
-    return {row.id for row in rows if not all(map(is_hosted, [row, *plan.builds_of([row])]))}
+    return {row.id for row in rows if not all(map(_takes_forks, [row, *plan.builds_of([row])]))}
+
+
+def _takes_forks(row: Row) -> bool:
+    return row.for_forks or is_hosted(row)
 
 
 def is_hosted(row: Row) -> bool:

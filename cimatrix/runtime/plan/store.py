@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -46,9 +47,14 @@ def digest_of_inputs(files: Iterable[Path]) -> str:
 def root_of(matrix: Path) -> Path:
     """The repository's root, or the file's own folder outside a repository."""
     folder = matrix.absolute().parent.resolve()
-    return next(
-        (parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), folder
-    )
+    parents = [folder, *folder.parents]
+    signs = [".git"]
+    workspace = os.environ.get("GITHUB_WORKSPACE")
+    if workspace and folder.is_relative_to(top := Path(workspace).resolve()):
+        # With no git in the image there is no `.git`, and one further out is somebody else's.
+        parents = parents[: parents.index(top) + 1]
+        signs.append(PLAN_FILE)
+    return next((one for sign in signs for one in parents if (one / sign).exists()), folder)
 
 
 def dump(plan: Plan) -> str:

@@ -6,7 +6,6 @@ import re
 import sys
 from collections.abc import Mapping
 
-from ..records import Json
 from .errors import Diagnostic, Severity
 from .output import printable, say
 
@@ -48,7 +47,7 @@ def add_to_path(folder: str) -> None:
     _append("GITHUB_PATH", f"{folder}\n")
 
 
-def unmaskable(value: Json) -> str:
+def unmaskable(value: object) -> str:
     """For a job's output, which GitHub drops if it holds any line of a secret, such as `{` or a common word.
 
     It is the value's JSON as a JSON text, with each bracket and the start of each word escaped.

@@ -1,0 +1,62 @@
+"""Making a job's machine ready, on the action's first use in that job."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from .plan.row import Row
+from .plan.versions import numbers
+from .report import github
+from .report.errors import Diagnostic, Failure
+
+FIRST_UV = "0.12.4"  # the newest whose checksums setup-uv knows
+_ITS_LAST_PYTHON = (3, 14)  # of the next it knows only a release candidate
+_LATER_UV = "0.14.0"
+_LATER_UV_WHEELS = (  # Linux and Windows, on amd64 and arm64
+    "db600d1278ae358b79cad74f956e1e147a9d234303dbf67c2749bb9f0446bb66",
+    "48006965143d897c13ea391911db5611305bddbfb87cd3703ee5ffe72515a471",
+    "bf2aa77b0798ddc74520593c4a89f37deca603761eec08a792587a934f42ecb3",
+    "f16a8c333b11056609b5827f2ea7fe863fd73b6110cc8626bcb4ff1e848f34c5",
+)
+
+
+def settle() -> None:
+    if os.environ.get("CIMATRIX__RUNNER") == sys.executable:
+        return
+    action = os.environ["GITHUB_ACTION_PATH"]
+    spare = shutil.copy(Path(action, "action.yml"), sys.prefix)
+    # Variables end with the job, where a file in a folder that root owns may outlive it.
+    github.set_variables(
+        {"CIMATRIX__RUNNER": sys.executable, "CIMATRIX__ACTION": action, "CIMATRIX__SPARE": spare}
+    )
+    _trust(Path(os.environ["GITHUB_WORKSPACE"]))
+
+
+def _trust(workspace: Path) -> None:
+    """In a container the workspace is another user's, and checkout trusts it only for its own step."""
+    if sys.platform != "win32" and workspace.stat().st_uid != os.geteuid() and shutil.which("git"):
+        argv = ["git", "config", "--global", "--add", "safe.directory", str(workspace)]
+        subprocess.run(argv, cwd=sys.prefix, check=False)
+
+
+def renew_uv(row: Row, folder: Path) -> None:
+    """For a row whose Python the first uv cannot download. A uv of the user's own stays."""
+    if numbers(row.fields.python.with_gil) <= _ITS_LAST_PYTHON or not _has_first_uv():
+        return
+    hashes = "".join(f" --hash=sha256:{digest}" for digest in _LATER_UV_WHEELS)
+    wanted = folder / "uv.txt"
+    wanted.write_text(f"uv=={_LATER_UV}{hashes}\n", encoding="ascii")
+    argv = ["uv", "pip", "install", "--quiet", "--python", sys.executable, "--require-hashes"]
+    argv += ["--target", str(folder / "uv"), "--requirement", str(wanted)]
+    env = {name: value for name, value in os.environ.items() if name != "UV_CONSTRAINT"}
+    if subprocess.run(argv, cwd=folder, env=env, check=False).returncode:
+        message = f"could not install uv {_LATER_UV}, which Python {row.fields.python} needs"
+        raise Failure(Diagnostic(message, help="see its output above"))
+    github.add_to_path(str(folder / "uv" / "bin"))
+
+
+def _has_first_uv() -> bool:
+    said = subprocess.run(["uv", "--version"], capture_output=True, text=True, check=False).stdout
+    return FIRST_UV in said.split()
