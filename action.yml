@@ -79,11 +79,10 @@ runs:
         set "CIMATRIX_GIT="
         for %%g in (git.exe) do set "CIMATRIX_GIT=%%~dp$PATH:g"
         if not defined CIMATRIX_GIT set "CIMATRIX_GIT=%ProgramFiles%\Git\cmd\"
-        for %%i in ("%CIMATRIX_GIT%..\bin" "%CIMATRIX_GIT%..\..\bin" "%ProgramFiles%\Git\bin") do if exist "%%~i\bash.exe" (
-          echo %%~fi>>"%GITHUB_PATH%"
-          exit /b 0
-        )
-        echo Git for Windows was not found, so the first bash on PATH is used.
+        set "CIMATRIX_BASH="
+        for %%i in ("%ProgramFiles%\Git\bin" "%CIMATRIX_GIT%..\..\bin" "%CIMATRIX_GIT%..\bin") do if exist "%%~i\bash.exe" set "CIMATRIX_BASH=%%~fi"
+        if defined CIMATRIX_BASH echo %CIMATRIX_BASH%>>"%GITHUB_PATH%"
+        if not defined CIMATRIX_BASH echo Git for Windows was not found, so the first bash on PATH is used.
 
     - id: earlier
       shell: bash

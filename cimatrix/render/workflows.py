@@ -117,7 +117,7 @@ def reusable(plan: Plan, matrix: Matrix, workflow: Workflow, steps: list[Step]) 
 def _cpu_runner(workflow: Workflow) -> Json:
     """The plan and the gate run code of the pull request, so a fork's go to GitHub's runners."""
     labels = workflow.runs_on
-    if workflow.forks == Forks.ALLOW or all(map(HOSTED.fullmatch, labels)):
+    if Forks(workflow.forks) is Forks.ALLOW or all(map(HOSTED.fullmatch, labels)):
         return labels[0] if len(labels) == 1 else labels
     own = json.dumps(labels).replace("'", "''")
     return f"${{{{ {_FROM_A_FORK} && 'ubuntu-24.04' || fromJSON('{own}') }}}}"
