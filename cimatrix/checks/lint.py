@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from ..planning.planner import Planned
 from ..runtime.report.errors import Diagnostic
-from . import builds, dead, gaps, hazards
+from . import builds, dead, gaps, hazards, triggers
 from .linter import Linter
 
 CHECKS: list[Callable[[Linter], Iterator[Diagnostic]]] = [
@@ -28,6 +28,8 @@ CHECKS: list[Callable[[Linter], Iterator[Diagnostic]]] = [
     hazards.hotfix_conflicts,
     hazards.lost_plugin,
     hazards.early_patches,
+    triggers.filtered_triggers,
+    triggers.missing_triggers,
 ]
 
 
