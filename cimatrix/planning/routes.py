@@ -107,14 +107,14 @@ class Router:
         return fill(text, values)
 
 
-def assumed_route(fields: Fields, expected: HostFacts) -> Route:
-    """For a file with no `runners`."""
+def assumed_route(fields: Fields, expected: HostFacts, follows_catalog: bool) -> Route:
+    """For a file with no `runners`. With `follows_catalog`, the file does not say what `latest` is."""
     if not fields.has_gpu and (fields.os, fields.arch) in _HOSTED:
         return Route(_HOSTED[fields.os, fields.arch])
-    return Route(list(_assumed_labels(fields, expected)))
+    return Route(list(_assumed_labels(fields, expected, follows_catalog)))
 
 
-def _assumed_labels(fields: Fields, expected: HostFacts) -> Iterator[str]:
+def _assumed_labels(fields: Fields, expected: HostFacts, follows_catalog: bool) -> Iterator[str]:
     yield "self-hosted"
     yield "windows" if fields.os is System.WINDOWS else "linux"
     yield "x64" if fields.arch is Arch.AMD64 else "arm64"
@@ -126,6 +126,8 @@ def _assumed_labels(fields: Fields, expected: HostFacts) -> Iterator[str]:
         yield f"gpus-{fields.gpus}"
     if fields.driver[:1].isdigit():
         yield f"driver-{fields.driver}"
+    elif fields.driver == "latest" and follows_catalog:
+        yield "driver-latest"  # its branch moves with the catalog, and a runner's labels do not
     elif fields.driver not in ("", ANY):
         yield f"driver-{expected.known_branch}"
     if fields.jetpack:

@@ -63,7 +63,8 @@ class RowMaker:
         facts = resolved.facts
         variables = self._variables(facts) if settings.vars else {}
         if resolved.runner is None:
-            route = assumed_route(fields, resolved.verdict.expected)
+            follows_catalog = "latest" not in settings.words.fleet
+            route = assumed_route(fields, resolved.verdict.expected, follows_catalog)
         else:
             route = self.router.route(resolved.runner, facts, variables)
         key = self._toolkit_pins(fields.ctk, fields.holds_minor and not pins_major)
@@ -94,7 +95,7 @@ class RowMaker:
             steps=applying.steps,
             notes=resolved.verdict.notes,
             fetch=runner is None or runner.fetch,
-            for_forks=runner is not None and runner.forks == Forks.ALLOW,
+            for_forks=runner is not None and Forks(runner.forks) is Forks.ALLOW,
         )
 
     def _applying(self, facts: Facts) -> _Applying:

@@ -160,3 +160,11 @@ def test_a_tier_past_githubs_limit_can_be_shown_but_not_rendered(repo):
     assert "cover: pairs" in repo.refusal(text)
     assert len(repo.rows()) == 257
     assert "256 rows" in repo.matrix(f"custom: {{n: {list(range(256))}}}").call("render").out
+
+
+def test_the_label_of_the_latest_driver_stays_when_the_catalog_learns_a_branch(repo):
+    for text in ("", "catalog: {drivers: {995: {cuda: 13.9}}}"):
+        [row] = repo.matrix(text, "{driver: latest}").rows()
+        assert row["runs-on"] == ["self-hosted", "linux", "x64", "driver-latest"]
+    [row] = repo.matrix("drivers: {latest: 580}", "{driver: latest}").rows()
+    assert row["runs-on"][-1] == "driver-580"

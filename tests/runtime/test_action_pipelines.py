@@ -102,3 +102,12 @@ def test_a_runner_may_take_forks(repo):
     event = repo.write("../event.json", json.dumps(pull_request("them/x")))
     started = repo.call("plan", env={"GITHUB_EVENT_PATH": str(event)}).json()["include"]
     assert [item["runs-on"] for item in started] == ["thrown-away"]
+
+
+def test_the_gate_names_the_labels_that_a_row_waited_for(repo):
+    repo.render("", "{gpu: l4, driver: latest}").write("results/none", "")
+    said = repo.call("gate", "results", code=1).out
+    assert (
+        "waited for a runner with [self-hosted, linux, x64, gpu-l4, driver-latest]"
+        in said.replace("\\", "")
+    )

@@ -151,7 +151,10 @@ class _Court:
             and (judged.optional or not one.optional)
         ]
         if not failed:
-            return judged._replace(problem="no result")
+            problem = (
+                f"no result; if it never started, it waited for a runner with [{judged.row.pool}]"
+            )
+            return judged._replace(problem=problem)
         problem = f"it never started, since the build {some(failed, 2)} did not pass"
         return judged._replace(problem=problem, waited_for=failed)
 

@@ -87,12 +87,16 @@ def _shortened(cell: str) -> str:
 
 
 def _headline(judgement: Judgement) -> Iterator[Block]:
-    yield Heading(f"{judgement.request.tier}: {judgement.conclusion}", 1)
+    on_cpus = not any(judged.row.fields.has_gpu for judged in judgement.rows)
+    caveat = " (CPU only)" if on_cpus and not judgement.problems else ""
+    yield Heading(f"{judgement.request.tier}: {judgement.conclusion}{caveat}", 1)
     if judgement.problems:
         yield ". ".join(judgement.problems) + "."
     else:
         required = sum(not judged.optional for judged in judgement.rows)
         yield f"{count(required, 'required row')} verified and passed."
+        if not any(one.row.fields.has_gpu and not one.problem for one in judgement.rows):
+            yield "No GPU was tested: every row that passed ran on a CPU."
     yield from _minutes(judgement)
     if judgement.request.partial:
         yield "This run is filtered or leaves rules out, so it does not count as the required check."
