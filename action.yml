@@ -7,7 +7,7 @@ inputs:
     description: plan, env, verify, run or gate.
     required: true
   tier:
-    description: The tier, for plan, run and gate. It may be left out where there is only one.
+    description: The tier. It may be left out where there is only one.
     default: ""
   row:
     description: The id of a row or a build, for env, verify and run.

@@ -46,6 +46,11 @@ def _without(parser: ArgumentParser) -> None:
 
 def _one_row(parser: ArgumentParser) -> None:
     parser.add_argument("row", metavar="ROW", help=_ROW)
+    _as_in_a_run(parser)
+
+
+def _as_in_a_run(parser: ArgumentParser) -> None:
+    parser.add_argument("--tier", default="", help="the tier to run in; by default the row's first")
     _without(parser)
 
 
@@ -138,7 +143,7 @@ def _env(parser: ArgumentParser) -> None:
 
 
 def _run(parser: ArgumentParser) -> None:
-    _without(parser)
+    _as_in_a_run(parser)
     parser.add_argument(
         "--builds", metavar="DIR", help="take the row's builds from here; a build is put here"
     )

@@ -63,6 +63,10 @@ class Entry(Defaults):
 class Tier(Model):
     rows: Many[Entry] = doc("Each entry is a row, or with lists and `all` their product.", [])
     extends: Many[Text] = doc("Tiers whose rows this one has too.", [])
+    only_if: Text = Field(
+        "", alias="if", description="GitHub's expression: the tier runs only where it holds."
+    )
+    env: Env = doc("Variables for its rows and builds, when they run in this tier.", {})
     on: object = doc("Triggers, in GitHub's syntax; false renders no workflow for this tier.")
 
 
@@ -113,6 +117,7 @@ class Runner(Model):
 
 class Vars(Model):
     when: Condition = doc("The rows that get these placeholders; without it, all.", [])
+    unless: Condition = doc("Takes rows away again.", [])
     set: dict[Name, NoExpression] = Field(
         description="Placeholder to value. A later item replaces an earlier one."
     )

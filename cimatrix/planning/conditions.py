@@ -3,9 +3,9 @@
 import re
 
 from ..config.nodes import Where
-from ..runtime.plan.conditions import KEYS, Condition, Wanted
+from ..runtime.plan.conditions import EXACTLY, KEYS, TIER, Condition, Wanted
 from ..runtime.plan.versions import NUMERIC
-from ..runtime.plan.vocabulary import BadValue
+from ..runtime.plan.vocabulary import BadValue, one_of
 from ..runtime.report.errors import suggest
 from .values import FieldReader
 
@@ -55,14 +55,19 @@ def _mapping(
     read: dict[str, Wanted] = {}
     for key, raw in mapping.items():
         wanted = _wanted(words, key, raw, (*where, key), at_render)
-        read |= {str(key): wanted} if wanted else _MATCHES_NOTHING
+        stored = TIER if _asks_for_the_tier(words, key) else str(key)
+        read |= {stored: wanted} if wanted else _MATCHES_NOTHING
     return read
+
+
+def _asks_for_the_tier(words: FieldReader, key: str) -> bool:
+    return key == "tier" and key not in words.custom
 
 
 def _wanted(
     words: FieldReader, key: str, raw: object, where: Where, at_render: bool
 ) -> Wanted | None:
-    known = [*KEYS, *words.custom]
+    known = [*KEYS, "tier", *words.custom]
     if words.builds:
         known.append("build")
     if key not in known:
@@ -70,13 +75,22 @@ def _wanted(
             where, f"unknown key '{key}' in a condition", suggest(key, known), key=True
         )
         return None
-    if key != "packages":
+    if key != "packages" and not _asks_for_the_tier(words, key):
         return words.attempt(where, _values, words, key, raw)
     if at_render:
-        message = "`packages` is known only at run time, and this is decided at render time"
+        message = f"`{key}` is known only at run time, and this is decided at render time"
         words.source.error(where, message, "use the row's fields here", key=True)
         return None
-    return words.attempt(where, _packages, raw)
+    if key == "packages":
+        return words.attempt(where, _packages, raw)
+    return words.attempt(where, _tiers, words.tiers, raw)
+
+
+def _tiers(known: list[str], raw: object) -> list[str]:
+    names = [str(value).strip() for value in (raw if isinstance(raw, list) else [raw])]
+    if not names or any(name.startswith("!=") for name in names):
+        raise BadValue("`tier` takes a name or a list of names", "leave tiers out with `unless`")
+    return [EXACTLY + one_of("tier", name, known) for name in names]
 
 
 def _packages(raw: object) -> dict[str, str]:

@@ -102,6 +102,8 @@ def make_plan(source: Source, layers: list[Layer], inputs: list[str], digest: st
         hardware=catalog.hardware,
         extras=settings.components,
         recipes={recipe.name: recipe.run for recipe in recipes},
+        tier_env={name: tier.env for name, tier in matrix.tiers.items() if tier.env},
+        in_steps=settings.placeholders_in_steps(),
         builds=builds,
         rows=rows,
     )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..config.nodes import Where
 from ..runtime.plan.facts import Fact, Facts, HostFacts
 from ..runtime.plan.fields import ANY, NONE, Arch, Fields, System
-from ..runtime.plan.placeholders import DERIVED, fill, names_in, values_of
+from ..runtime.plan.placeholders import DERIVED, RUN_ID, UNDOTTED, fill, names_in, values_of
 from ..runtime.plan.row import Container
 from ..runtime.plan.store import digest
 from ..runtime.records import Json, encode_record
@@ -35,6 +35,7 @@ def job_shape(group: str, labelled: bool, container: Container | None) -> dict[s
     labels = "${{ matrix.runs-on }}"
     shape: dict[str, Json] = {"runs-on": labels}
     if group:
+        group = fill(group, {RUN_ID: "${{ github.run_id }}"})
         shape["runs-on"] = {"group": group, "labels": labels} if labelled else {"group": group}
     if container:
         image = container.image if "${{" in container.image else "${{ matrix.image }}"
@@ -48,7 +49,8 @@ class Router:
         self.keys = []  # for each runner, the facts that its placeholders stand for
         for runner in settings.matrix.runners:
             names = re.findall(r"\{([\w-]+)\}", repr((runner.runs_on, runner.container)))
-            self.keys.append(["os", *(DERIVED.get(name, name) for name in names)])
+            sources = DERIVED | UNDOTTED
+            self.keys.append(["os", *names, *(sources[name] for name in names if name in sources)])
         self.routes: dict[tuple[int, tuple[Fact, ...]], Route] = {}
 
     def used(self) -> set[int]:

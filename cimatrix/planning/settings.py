@@ -11,17 +11,20 @@ from ..config.nodes import Where
 from ..config.reader import Source
 from ..runtime.plan.conditions import Condition, spelling
 from ..runtime.plan.model import Command, Expect, Rule
-from ..runtime.plan.placeholders import BUILT_IN, near_misses
+from ..runtime.plan.placeholders import BUILT_IN, RUN_ID, UNDOTTED, names_in, near_misses
 from ..runtime.plan.vocabulary import BadValue, one_of
 from ..runtime.records import Json
 from ..runtime.runner.toolkits.components import ALWAYS, COMPONENTS
 from .conditions import canonical, read_condition, specifier
 from .values import FieldReader
-from .workflow import check_container, check_settings, step_body
+from .workflow import check_container, check_settings, check_tier_condition, step_body
 
 _PACKAGE_VERSION = (
     r"[0-9]+(\.[0-9]+)*((a|b|rc)[0-9]+)?(\.post[0-9]+)?(\.dev[0-9]+)?(\+[a-z0-9]+(\.[a-z0-9]+)*)?"
 )
+
+
+FILLED_IN_STEPS = ("with", "env")
 
 
 class Choice(NamedTuple):
@@ -51,7 +54,7 @@ class Settings:
         self.catalog = catalog
         self.words = FieldReader(source, matrix, catalog)
         self.var_names = list(dict.fromkeys(name for item in matrix.vars for name in item.set))
-        self.placeholders = [*BUILT_IN, *self.words.custom, *self.var_names]
+        self.placeholders = [*BUILT_IN, *UNDOTTED, *self.words.custom, *self.var_names]
         self.packages = {
             name: self.package(name, matrix.custom[name]) for name in self.words.custom
         }
@@ -85,6 +88,9 @@ class Settings:
         self.steps = list(self.read_steps(matrix.workflow)) if matrix.workflow else []
         self.components = self.read_components(matrix.components)
         self.check_placeholders(matrix.env, ("env",))
+        for name, tier in matrix.tiers.items():
+            self.check_placeholders(tier.env, ("tiers", name, "env"))
+            check_tier_condition(source, name, tier)
         self.check_placeholders(matrix.defaults.env if matrix.defaults else {}, ("defaults", "env"))
 
     def read_components(self, written: list[str]) -> list[str]:
@@ -98,25 +104,27 @@ class Settings:
         return read_condition(self.words, raw, where, at_render=at_render)
 
     def both(
-        self, item: model.Conditional, where: Where, at_render: bool = False
+        self, item: model.Conditional | model.Vars, where: Where, at_render: bool = False
     ) -> tuple[Condition, Condition]:
         when = self.condition(item.when, (*where, "when"), at_render)
         unless = self.condition(item.unless, (*where, "unless"), at_render)
         return when, unless
 
     def check_placeholders(self, value: object, where: Where) -> None:
-        if isinstance(value, str):
-            for name, close in near_misses(value, self.placeholders):
+        for text, place in _texts(value, where):
+            # Only labels and steps are filled in where the run is known.
+            also = [RUN_ID] if where[0] == "workflow" or "runs-on" in where else []
+            for name, close in near_misses(text, self.placeholders + also):
                 self.source.error(
-                    where,
+                    place,
                     f"unknown placeholder {{{name}}}",
                     f"did you mean {{{close}}}? To keep the text, write {{{{{name}}}}}",
                 )
-        elif isinstance(value, Mapping):
-            for key, item in value.items():
-                self.check_placeholders(item, (*where, key))
-        elif isinstance(value, list):
-            self.check_placeholders(dict(enumerate(value)), where)
+
+    def placeholders_in_steps(self) -> list[str]:
+        parts = [step.body.get(key) for step in self.steps for key in FILLED_IN_STEPS]
+        names = {name for text, _ in _texts(parts, ()) for name in names_in(text)}
+        return sorted(names.intersection(self.placeholders))
 
     def package(self, name: str, axis: model.CustomAxis) -> str:
         for index, value in enumerate(axis.values):
@@ -157,7 +165,7 @@ class Settings:
                     key=True,
                 )
         self.check_placeholders(item.set, (*where, "set"))
-        return Choice(where, self.condition(item.when, (*where, "when"), True))
+        return Choice(where, *self.both(item, where, at_render=True))
 
     def command(self, name: str, command: model.WrittenCommand, where: Where) -> Command:
         self.check_placeholders(command.env, (*where, "env"))
@@ -221,7 +229,20 @@ class Settings:
     def step(self, name: str, step: dict[str, object], where: Where) -> Step:
         when = self.condition(step.get("when", []), (*where, "when"), True)
         unless = self.condition(step.get("unless", []), (*where, "unless"), True)
+        for key in FILLED_IN_STEPS:
+            self.check_placeholders(step.get(key), (*where, key))
         return Step(name, Choice(where, when, unless), step_body(self.source, step, where))
+
+
+def _texts(value: object, where: Where) -> Iterator[tuple[str, Where]]:
+    """Each text in it, with its place."""
+    if isinstance(value, str):
+        yield value, where
+    elif isinstance(value, Mapping):
+        for key, item in value.items():
+            yield from _texts(item, (*where, key))
+    elif isinstance(value, list):
+        yield from _texts(dict(enumerate(value)), where)
 
 
 def _constraint(text: str) -> tuple[str, str]:

@@ -12,8 +12,8 @@ from .entries import Expansion
 from .resolver import Resolver, Undecided
 from .rows import RowMaker, Stamp
 from .settings import Settings
+from .values import DEFAULT_TIER
 
-DEFAULT_TIER = "pull-request"
 MOST_JOBS = 256
 MOST_ROWS = 20_000
 

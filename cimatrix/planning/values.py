@@ -16,6 +16,7 @@ from ..runtime.plan.vocabulary import DRIVER_NAMES, RELEASE, BadValue, Vocabular
 from ..runtime.report.errors import near_miss, some, suggest
 
 T = TypeVar("T")
+DEFAULT_TIER = "pull-request"
 ENTRY_KEYS = ("name", "env", "optional", "cover", "budget")
 # Names that a custom axis would collide with, in `show`, in a job's matrix or as a CIMATRIX_ variable.
 _IN_JSON = (
@@ -69,6 +70,7 @@ class FieldReader(Vocabulary):
     def __init__(self, source: Source, matrix: Matrix, catalog: Catalog) -> None:
         self.source = source
         self.catalog = catalog
+        self.tiers = list(matrix.tiers) or [DEFAULT_TIER]
         self.seen: dict[
             tuple[str, str], list[str]
         ] = {}  # a file written row by row repeats a few values

@@ -81,6 +81,14 @@ def check_condition(source: Source, condition: object, where: Where) -> None:
     refuse_secrets(source, f"${{{{ {expression_of(condition)} }}}}", where, way_out)
 
 
+def check_tier_condition(source: Source, name: str, tier: model.Tier) -> None:
+    where = ("tiers", name, "if")
+    check_condition(source, tier.only_if, where)
+    if tier.only_if and typed(tier.on) is False:
+        message = "this has no effect: with `on: false` the tier has no workflow of its own"
+        source.error(where, message, "put it on the job that calls the tier", key=True)
+
+
 def expression_of(condition: object) -> str:
     """An `if`, without the braces that it may have."""
     text = str(condition).lower() if isinstance(condition, bool) else str(condition)

@@ -40,8 +40,7 @@ def render(planned: Planned) -> dict[str, str]:
 
 def _workflows(planned: Planned, workflow: Workflow) -> dict[str, str]:
     plan = planned.plan
-    settings = planned.settings
-    files = {WORKFLOW_FILE: workflows.reusable(plan, settings.matrix, workflow, settings.steps)}
+    files = {WORKFLOW_FILE: workflows.reusable(planned, workflow)}
     if len(files[WORKFLOW_FILE].encode()) > MOST_WORKFLOW_BYTES:
         message = f"the workflow would pass GitHub's limit of {MOST_WORKFLOW_BYTES:,} bytes"
         detail = "Each runner group and container setting has its own job, with all steps."

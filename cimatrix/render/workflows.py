@@ -12,9 +12,10 @@ from ..config.model import Matrix, Workflow
 from ..config.nodes import typed
 from ..planning.planner import Planned
 from ..planning.routes import job_shape
-from ..planning.settings import Step
+from ..planning.settings import FILLED_IN_STEPS, Settings, Step
 from ..planning.workflow import expression_of
 from ..runtime.plan.model import MOST_ARTIFACTS, MOST_BUILD_NAMES, Forks, Plan
+from ..runtime.plan.placeholders import RUN_ID, fill
 from ..runtime.plan.row import Row
 from ..runtime.plan.selection import HOSTED, with_own_jobs
 from ..runtime.records import Json
@@ -84,7 +85,10 @@ def _may_fetch_on_github(row: Row) -> bool:
     return row.may_fetch and "self-hosted" not in row.labels
 
 
-def reusable(plan: Plan, matrix: Matrix, workflow: Workflow, steps: list[Step]) -> str:
+def reusable(planned: Planned, workflow: Workflow) -> str:
+    plan = planned.plan
+    matrix = planned.settings.matrix
+    steps = planned.settings.steps
     jobs = [
         *_jobs(plan, matrix, workflow, with_own_jobs(plan.builds)),
         *_jobs(plan, matrix, workflow, plan.rows),
@@ -108,9 +112,9 @@ def reusable(plan: Plan, matrix: Matrix, workflow: Workflow, steps: list[Step]) 
         declared_secrets=_if_set("secrets", access.declared(secrets), 4),
         secrets=_if_set("env", access.handed_on(plan.secrets), 8),
         tidy=_text("tidy").rstrip(),
-        setup=_steps(steps, "setup"),
-        before=_steps(steps, "before"),
-        after=_steps(steps, "after"),
+        setup=_steps(planned.settings, "setup"),
+        before=_steps(planned.settings, "before"),
+        after=_steps(planned.settings, "after"),
     )
 
 
@@ -129,8 +133,23 @@ def _checkout(workflow: Workflow, without: tuple[str, ...]) -> str:
     return f"      - uses: {PINS['actions/checkout']}\n{inputs.rstrip()}"
 
 
-def _steps(steps: list[Step], part: str) -> str:
-    return block([_guarded(step) for step in steps if step.name.startswith(part)], 6)
+def _steps(settings: Settings, part: str) -> str:
+    # The rows of a job share its steps, so a step reads the values from the job's matrix.
+    values = {RUN_ID: "${{ github.run_id }}"}
+    values |= {name: f"${{{{ matrix._placeholders['{name}'] }}}}" for name in settings.placeholders}
+    chosen = [step for step in settings.steps if step.name.startswith(part)]
+    return block([_filled(_guarded(step), values) for step in chosen], 6)
+
+
+def _filled(step: dict[str, Json], values: Mapping[str, str]) -> dict[str, Json]:
+    filled = dict(step)
+    for key in FILLED_IN_STEPS:
+        if isinstance(given := step.get(key), dict):
+            filled[key] = {
+                name: fill(value, values) if isinstance(value, str) else value
+                for name, value in given.items()
+            }
+    return filled
 
 
 def _jobs(
@@ -189,7 +208,10 @@ def caller(planned: Planned, workflow: Workflow, tier: str) -> str:
     # GitHub holds every job of the called workflow to these, whether it runs or not.
     permissions = access.permissions_of(workflow, (*plan.builds, *plan.rows))
     inputs = {"tier": tier, "where": "${{ inputs.where }}", "without": "${{ inputs.without }}"}
-    call = _if_set("permissions", permissions, 4) + block({"with": inputs}, 4)
+    written = planned.settings.matrix.tiers.get(tier)
+    condition = expression_of(written.only_if) if written else ""
+    call = _if_set("if", condition and f"${{{{ {condition} }}}}", 4)
+    call += _if_set("permissions", permissions, 4) + block({"with": inputs}, 4)
     call += _if_set("secrets", access.handed_on(secrets), 4)
     on = _declaring(planned.triggers[tier], secrets)
     return _template("tier").render(

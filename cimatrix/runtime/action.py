@@ -62,7 +62,7 @@ class Inputs(NamedTuple):
         )
 
     def row_request(self) -> RowRequest:
-        return RowRequest(self.needed("row", "${{ matrix.id }}"), self.without.split())
+        return RowRequest(self.needed("row", "${{ matrix.id }}"), self.without.split(), self.tier)
 
     def artifact_names(self) -> list[str]:
         parts = (part.strip() for line in self.artifacts.splitlines() for part in line.split(","))
@@ -134,16 +134,16 @@ def _plan(stored: Stored, inputs: Inputs, _: Path) -> None:
     for row in builds + rows:
         members[row.job_in(tier)].append(row)
     jobs = [job for job in members if members[job]]
-    matrices = {job: matrix(listed, tier) for job, listed in members.items()}
+    matrices = {job: matrix(plan, listed, tier) for job, listed in members.items()}
     whole = github.unmaskable({"jobs": jobs, "matrices": matrices})
     github.set_outputs({"plan": whole, "call": transfers.new_call(tier)})
     for name in plan.recipes:
         named = [build for build in builds if build.build == name]
-        matrices.setdefault(f"build-{name}", matrix(named, tier))
+        matrices.setdefault(f"build-{name}", matrix(plan, named, tier))
     outputs = {
-        "matrix": matrix(rows, tier),
+        "matrix": matrix(plan, rows, tier),
         "count": len(rows),
-        "builds": matrix(builds, tier),
+        "builds": matrix(plan, builds, tier),
         "build-count": len(builds),
         "jobs": jobs,
         "matrices": matrices,

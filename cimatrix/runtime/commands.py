@@ -30,13 +30,14 @@ def plan(stored: Stored, request: TierRequest) -> Started:
 def env(stored: Stored, request: RowRequest) -> dict[str, str]:
     from .runner.variables import planned
 
+    request = request.checked(stored.plan)
     row = stored.plan.row(request.row)
     values = {}
     pins: list[str] = []
     if request.builds and row.builds:
         folder, pins = _take_builds(stored, row, request.builds)
         values["CIMATRIX_BUILDS"] = str(folder)
-    values = planned(stored, row, stored.plan.left_out(request.without), pins) | values
+    values = planned(stored, row, request, pins) | values
     github.set_variables(values)
     return values
 

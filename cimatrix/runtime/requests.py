@@ -31,6 +31,7 @@ class RowRequest(NamedTuple):
 
     row: str  # its id, or a part of it
     without: list[str]
+    tier: str = ""  # that it runs in; by default its first
     # To run in the current environment, in place of the install and the suites.
     command: Sequence[str] = ()
     verify: bool = True
@@ -50,5 +51,7 @@ class RowRequest(NamedTuple):
         return digest(*map(os.fsencode, [str(inside), *self.command]), size=8)
 
     def checked(self, plan: Plan) -> "RowRequest":
-        """With the row and each rule by its name."""
-        return self._replace(row=plan.row(self.row).id, without=plan.left_out(self.without))
+        """With the row, the tier and each rule by its name."""
+        row = plan.row(self.row)
+        tier = plan.tier_named(self.tier or next(iter(row.tiers), plan.tiers[0]))
+        return self._replace(row=row.id, tier=tier, without=plan.left_out(self.without))

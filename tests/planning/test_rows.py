@@ -168,3 +168,27 @@ def test_the_label_of_the_latest_driver_stays_when_the_catalog_learns_a_branch(r
         assert row["runs-on"] == ["self-hosted", "linux", "x64", "driver-latest"]
     [row] = repo.matrix("drivers: {latest: 580}", "{driver: latest}").rows()
     assert row["runs-on"][-1] == "driver-580"
+
+
+def test_labels_take_versions_with_no_dot_and_the_runs_id(repo):
+    runner = """runners: [{runs-on: "cu{ctk_nodot}-py{python_nodot}-{run_id}"}]"""
+    repo.render(runner, "{ctk: [12.6.3, 13.0], python: 3.14t}")
+    items = repo.call("plan", env={"GITHUB_RUN_ID": "42"}).json()["include"]
+    assert [item["runs-on"] for item in items] == ["cu126-py314t-42", "cu130-py314t-42"]
+    assert "did you mean {run_id}" in repo.refusal("""runners: [{runs-on: "{run-id}"}]""")
+
+
+def test_a_files_own_placeholder_comes_before_a_built_in_one_with_no_dot(repo):
+    text = """vars: [{set: {ctk_nodot: mine}}]\nrunners: [{runs-on: "{ctk_nodot}"}]"""
+    assert [row["runs-on"] for row in repo.matrix(text, "{}").rows()] == ["mine"]
+
+
+def test_none_asks_for_the_rows_that_lack_a_custom_axis(repo):
+    text = """
+        custom: {mpi: [open]}
+        vars: [{when: {mpi: none}, set: {a: lacks}}, {unless: {mpi: none}, set: {a: has}}]
+        runners: [{runs-on: "{a}"}]
+    """
+    repo.matrix(text, "{}", "{mpi: open}")
+    assert [row["runs-on"] for row in repo.rows()] == ["lacks", "has"]
+    assert [row["runs-on"] for row in repo.rows("--where", "mpi!=none")] == ["has"]

@@ -4,6 +4,7 @@ import json
 import random
 
 import pytest
+from support import PYTHON
 from support import wheels as wheel_maker
 from support.act import act
 from support.repo import Repo
@@ -111,3 +112,17 @@ def test_the_gate_names_the_labels_that_a_row_waited_for(repo):
         "waited for a runner with [self-hosted, linux, x64, gpu-l4, driver-latest]"
         in said.replace("\\", "")
     )
+
+
+def test_steps_take_placeholders(repo, wheels):
+    text = """
+vars: [{set: {label: "it's {os}"}}]
+workflow:
+  setup:
+    - env: {SAID: "py{python_nodot} {label} {run_id} {{os}} {other}"}
+      run: echo "said $SAID."
+"""
+    run = act(
+        repo.render(CPU + text), wheels, "cimatrix-pull-request.yml", env={"GITHUB_RUN_ID": "9"}
+    )
+    assert f"said py{PYTHON.replace('.', '')} it's linux 9 {{os}} {{other}}." in run.log, run.log

@@ -6,6 +6,7 @@ from ...runtime.host.host import Host
 from ...runtime.host.interpreter import Interpreter, inspect
 from ...runtime.host.probe import probe
 from ...runtime.plan import rules, store
+from ...runtime.plan.conditions import TIER
 from ...runtime.plan.facts import Fact, Facts, facts_of
 from ...runtime.plan.fields import ANY, NONE, ToolkitKind, flag
 from ...runtime.plan.model import Plan
@@ -34,6 +35,7 @@ def run_here(args: Namespace) -> int:
     without = plan.left_out(args.without)
     base = variables.inherited(stored)
     facts = _facts(plan, probe(plan.hardware, base), inspect(python_of(args.command, base), base))
+    facts = facts.with_key(TIER, plan.tier_named(args.tier or plan.tiers[0]))
     decision = rules.decide(plan, None, facts, without)
     tell(
         "this host: " + ", ".join(f"{key} {facts.text(key)}" for key in _SHOWN if key in facts.keys)

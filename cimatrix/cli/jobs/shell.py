@@ -23,13 +23,14 @@ def _tier_request(args: Namespace, without: list[str]) -> TierRequest:
 def plan(args: Namespace) -> int:
     from ...runtime.plan import selection
 
-    tier, builds, rows = commands.plan(store.load(args.file), _tier_request(args, []))
-    print(json.dumps(selection.matrix(builds if args.builds else rows, tier)))
+    stored = store.load(args.file)
+    tier, builds, rows = commands.plan(stored, _tier_request(args, []))
+    print(json.dumps(selection.matrix(stored.plan, builds if args.builds else rows, tier)))
     return 0
 
 
 def env(args: Namespace) -> int:
-    request = RowRequest(args.row, args.without, builds=_folder(args.builds))
+    request = RowRequest(args.row, args.without, args.tier, builds=_folder(args.builds))
     sys.stdout.write(_exports(commands.env(store.load(args.file), request)))
     return 0
 
@@ -48,7 +49,7 @@ def _exports(values: Mapping[str, str]) -> str:
 
 
 def verify(args: Namespace) -> int:
-    commands.verify(store.load(args.file), RowRequest(args.row, args.without))
+    commands.verify(store.load(args.file), RowRequest(args.row, args.without, args.tier))
     return 0
 
 
@@ -62,6 +63,7 @@ def run(args: Namespace) -> int:
     request = RowRequest(
         row=args.row,
         without=args.without,
+        tier=args.tier,
         command=args.command,
         verify=not args.no_verify,
         results=Path(args.results) if args.results else None,

@@ -133,6 +133,8 @@ class _Court:
         if others := [one.commit for one in results if one.commit != self.commit]:
             problem = f"its result is of commit {short(others[0])}, not of {short(self.commit)}"
             return judged._replace(problem=problem)
+        if tiers := [one.tier for one in results if one.tier not in ("", self.request.tier)]:
+            return judged._replace(problem=f"it ran in the tier {tiers[0]}")
         # The gate does not wait for optional rows, so counting their tests would make its verdict a race.
         if not judged.optional:
             self.tally.add(results)

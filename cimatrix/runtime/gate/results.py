@@ -62,6 +62,7 @@ class Result(NamedTuple):
     command: str  # tells the row's results apart; empty for its own suites, and for a build made by itself
     attempt: int  # of the workflow's run; 0 elsewhere
     started: float
+    tier: str  # empty where it makes no difference
     without: list[str]
     status: Status
     verified: bool

@@ -187,6 +187,8 @@ def _red_rows(plan: Plan, judgement: Judgement, most: int) -> Iterator[Block]:
         "Red rows", ("row", "why"), [(judged.row.id, judged.problem) for judged in red], most
     )
     options = [] if plan.inputs[0] == DEFAULT_MATRIX else ["-f", plan.inputs[0]]
+    if plan.differs_by_tier:
+        options += ["--tier", judgement.request.tier]
     for name in judgement.request.without:
         options += ["--without", name]
     yield "To reproduce one (add --no-verify on a machine of another kind):"

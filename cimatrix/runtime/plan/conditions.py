@@ -28,6 +28,8 @@ KEYS = (
 )
 FLAGS = ("compat", "optional", "ptx-jit", "jetson", "nvml", "free-threaded")
 ARCHES = {"amd64": "amd64", "x86_64": "amd64", "x64": "amd64", "arm64": "arm64", "aarch64": "arm64"}
+TIER = "--tier"  # as the key of a fact, which no custom axis can have; known only at run time
+LACKING = "(none)"  # as the value of a custom axis that a row does not have
 EXACTLY = "==="  # before a value that is to be taken letter for letter
 
 _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -79,7 +81,7 @@ def holds(condition: Condition, facts: Facts) -> bool | None:
                     undecided = True
                 elif not _installed(wanted, packages):
                     break
-            elif (found := keys.get(key, ())) is None or (
+            elif (found := keys.get(key, None if key == TIER else ())) is None or (
                 key == "python" and isinstance(found, str) and rests_on_patch(found, *wanted)
             ):
                 undecided = True
@@ -124,6 +126,8 @@ def _matches_one(names: tuple[str, ...], wanted: str) -> bool:
 
 
 def _meets(names: tuple[str, ...], op: str, value: str) -> bool:
+    if value == LACKING:
+        return bool(names) if op == "!=" else not names
     if op in _ORDER:
         # Of 3.11 and 3.11.7, only the second can tell how it stands to 3.11.1.
         finest = max(map(numbers, names), key=len, default=())

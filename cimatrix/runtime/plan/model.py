@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..report.errors import BadInput, Diagnostic, count, some, suggest
-from .conditions import Condition, applies
+from .conditions import TIER, Condition, applies, keys_of
 from .facts import Facts
 from .fields import Word
 from .hardware import Hardware
-from .placeholders import BUILT_IN, fill, near_misses, values_of
+from .placeholders import BUILT_IN, UNDOTTED, fill, near_misses, values_of
 from .row import Row, mentioning
 
 # Of a row: the action has a download step for each.
@@ -95,12 +95,32 @@ class Plan(NamedTuple):
     declared: dict[str, list[str]] = {}  # what a filter may name, where the rows do not show it
     extras: list[str] = []  # the components that a toolkit has besides nvcc, cudart and CCCL
     recipes: dict[str, list[Command]] = {}  # the commands of each name under `builds`
+    tier_env: dict[str, dict[str, str]] = {}
+    in_steps: list[str] = []  # the placeholders that the workflow's steps take
     builds: Sequence[Row] = ()  # each after those that it needs
     rows: Sequence[Row] = ()
 
     @property
     def rules(self) -> list[Rule]:
         return self.skips + self.hotfixes
+
+    @property
+    def differs_by_tier(self) -> bool:
+        """Whether what a row does can depend on the tier that it runs in."""
+        recipes = (command for commands in self.recipes.values() for command in commands)
+        parts: list[Rule | Command] = [
+            *self.rules,
+            *self.install,
+            *self.verify,
+            *self.suites,
+            *recipes,
+        ]
+        asked = keys_of(*(condition for one in parts for condition in (one.when, one.unless)))
+        return bool(self.tier_env) or TIER in asked
+
+    def env_of(self, row: Row | None, facts: Facts) -> dict[str, str]:
+        """With its placeholders still in it."""
+        return self.env | self.tier_env.get(facts.text(TIER), {}) | (row.env if row else {})
 
     def tier(self, name: str | None) -> list[Row]:
         if name is None:
@@ -180,7 +200,7 @@ class Plan(NamedTuple):
         return [name for name in names if name in asked or "all" in asked]
 
     def refuse_near_misses(self, text: str) -> None:
-        found = near_misses(text, [*BUILT_IN, *self.custom, *self.rows[0].vars])
+        found = near_misses(text, [*BUILT_IN, *UNDOTTED, *self.custom, *self.rows[0].vars])
         if found:
             typo, close = found[0]
             raise BadInput(

@@ -15,6 +15,9 @@ DERIVED = {
     "ctk_minor": "ctk",
 }  # each from this fact
 BUILT_IN = (*FIELDS, "name", *DERIVED)
+# A custom axis or a `vars` item may have one of these names, and then comes first.
+UNDOTTED = {"python_nodot": "python", "ctk_nodot": "ctk"}
+RUN_ID = "run_id"  # known only in a workflow
 
 # A GitHub expression, an escaped name, or a name that does not follow a `$`.
 _PATTERN = re.compile(r"\$\{\{.*?\}\}|\{\{([\w-]+)\}\}|(?<!\$)\{([\w-]+)\}", re.DOTALL)
@@ -27,6 +30,8 @@ def values_of(facts: Facts, custom: Iterable[str]) -> dict[str, str]:
     values["driver_branch"] = facts.text("driver-branch")
     values["ctk_major"] = major(ctk)
     values["ctk_minor"] = minor(ctk)
+    values.setdefault("python_nodot", values["python"].replace(".", ""))
+    values.setdefault("ctk_nodot", values["ctk_minor"].replace(".", ""))
     return values
 
 

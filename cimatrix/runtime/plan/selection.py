@@ -12,6 +12,7 @@ from ..report.output import tell
 from . import conditions
 from .facts import Facts
 from .model import Forks, Plan
+from .placeholders import RUN_ID, fill
 from .row import Row
 from .rules import decide
 from .vocabulary import DRIVER_NAMES, BadValue, Vocabulary, extremes
@@ -147,19 +148,32 @@ def _found(data: object, *keys: str) -> object:
     return data
 
 
-def matrix(rows: Iterable[Row], tier: str) -> Json:
+def matrix(plan: Plan, rows: Iterable[Row], tier: str) -> Json:
     """The rows as a `strategy.matrix`."""
-    return {"include": [_matrix_item(row, tier) for row in rows]}
+    return {"include": [_matrix_item(row, tier) | _for_steps(plan, row) for row in rows]}
 
 
-def _matrix_item(row: Row, tier: str) -> Json:
+def _for_steps(plan: Plan, row: Row) -> dict[str, Json]:
+    if not plan.in_steps:
+        return {}
+    wanted = {name: f"{{{name}}}" for name in plan.in_steps}
+    return {"_placeholders": plan.filled(wanted, row.facts(), row)}
+
+
+def _labels(row: Row) -> str | list[str]:
+    run = {RUN_ID: os.environ.get("GITHUB_RUN_ID", "0")}
+    labels = [fill(label, run) for label in row.labels]
+    return labels[0] if isinstance(row.runs_on, str) else labels
+
+
+def _matrix_item(row: Row, tier: str) -> dict[str, Json]:
     return {
         "id": row.id,
         **({"build": row.build} if row.build else {}),
         **row.fields.texts(),
         "driver-branch": row.expected.known_branch or "",
         "optional": tier in row.optional_in,
-        "runs-on": row.runs_on,
+        "runs-on": _labels(row),
         "group": row.group,
         "image": row.container.image if row.container else "",
         "options": row.container.options if row.container else "",

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 
 from ..report.errors import suggest
-from .conditions import EXACTLY, FLAGS, clauses, spelling
+from .conditions import EXACTLY, FLAGS, LACKING, clauses, spelling
 from .fields import ANY, NONE, Arch, System, ToolkitKind
 from .hardware import Hardware
 from .versions import NUMERIC, numbers
@@ -89,6 +89,8 @@ class Vocabulary:
                 f"`{key}` takes a version, not '{raw}'",
                 'write it as 12.4, "<12.4" or ">=12.0,<12.4"',
             )
+        if value == NONE and key in self.custom and NONE not in self.custom[key]:
+            return LACKING
         if key in FLAGS:
             return one_of(f"{key} value", value, ("true", "false"))
         if key == "build" and key not in self.custom:

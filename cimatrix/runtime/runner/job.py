@@ -11,6 +11,7 @@ from ..host.driver import Inquiry
 from ..host.host import Host
 from ..host.interpreter import Interpreter
 from ..plan import rules
+from ..plan.conditions import TIER
 from ..plan.facts import Facts
 from ..plan.model import Command, Plan
 from ..plan.pins import Pins, pins_of
@@ -121,6 +122,6 @@ def new_job(stored: Stored, request: RowRequest, scratch: Path, compiler: Compil
         leftovers=Leftovers(f"CIMATRIX_REPORTS={scratch / 'reports'}"),
         pins=pins_of(stored.plan, row, request.without),
         constraints=variables.constraints_file(stored, row, request.without, scratch),
-        facts=row.facts(),
+        facts=row.facts().with_key(TIER, request.tier),
         base=variables.inherited(stored),
     )

@@ -7,6 +7,7 @@ from ..gate import codec
 from ..gate.results import RanOn, Result, Status
 from ..gate.secrets import without_secrets
 from ..host.host import Host
+from ..plan.conditions import TIER
 from ..plan.rules import Decision
 from ..report.errors import Cancelled, NotTheRow
 from ..verify import libraries
@@ -39,6 +40,7 @@ def result_of(job: Job, *, finished: bool) -> Result:
         command=job.request.command_digest(job.stored.root),
         attempt=int(os.environ.get("GITHUB_RUN_ATTEMPT") or 0),
         started=job.started,
+        tier=job.request.tier if job.plan.differs_by_tier else "",
         without=job.request.without,
         status=_status(job, finished),
         verified=job.verified,
@@ -75,6 +77,7 @@ def _status(job: Job, finished: bool) -> Status:
 
 def _facts(job: Job) -> dict[str, str]:
     facts = {key: job.facts.text(key) for key, fact in job.facts.keys.items() if fact}
+    facts.pop(TIER, None)
     if job.host and job.host.model:  # the model that a row on any GPU met
         facts["gpu"] = job.host.model
     return facts

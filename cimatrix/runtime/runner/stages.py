@@ -7,6 +7,7 @@ from ..host.interpreter import Inspection, Interpreter, inspect
 from ..host.probe import probe
 from ..host.toolkit import find_headers
 from ..plan import rules
+from ..plan.conditions import TIER
 from ..plan.facts import Facts, facts_of
 from ..plan.fields import ANY
 from ..plan.row import Row
@@ -48,7 +49,9 @@ def check_host(job: Job) -> Job:
         return job
     row = job.row
     host = probe(job.plan.hardware, job.env(), driver=row.fields.has_gpu, begun=job.inquiry)
-    job = job._replace(host=host, facts=_measured(row, host) if row.fields.has_gpu else job.facts)
+    job = job._replace(host=host)
+    if row.fields.has_gpu:
+        job = job._replace(facts=_measured(row, host).with_key(TIER, job.request.tier))
     return job.refused_for(host_differences(row, host, job.plan.hardware))
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..host.toolkit import read_text
 from ..inject import INJECT
+from ..plan.conditions import TIER
 from ..plan.facts import Facts
 from ..plan.fields import FIELDS
 from ..plan.model import Plan
@@ -14,6 +15,7 @@ from ..plan.placeholders import values_of
 from ..plan.row import Row, mentioning
 from ..plan.rules import Decision, Setting, decide
 from ..plan.store import PLAN_FILE, Stored, digest, stale
+from ..requests import RowRequest
 from . import caches, pipconfig
 
 CONSTRAINT_VARIABLES = (
@@ -91,10 +93,11 @@ def _joined(separator: str, *parts: str) -> str:
     return separator.join(filter(None, parts))
 
 
-def planned(stored: Stored, row: Row, without: list[str], wheels: Sequence[str]) -> dict[str, str]:
+def planned(stored: Stored, row: Row, request: RowRequest, wheels: Sequence[str]) -> dict[str, str]:
     """What `env` sets: the row's variables by the planned facts, and the undoing of an earlier row's."""
     base = inherited(stored)
-    facts = row.facts()
+    without = request.without
+    facts = row.facts().with_key(TIER, request.tier)
     decision = decide(stored.plan, row, facts, without)
     undone = {
         name: base.get(name, "") for name, value in os.environ.items() if base.get(name) != value
@@ -126,7 +129,7 @@ def _set_by_the_matrix(
     plan: Plan, row: Row | None, facts: Facts, decision: Decision, own: Mapping[str, str]
 ) -> list[Setting]:
     """What is set, and then what is appended."""
-    texts = plan.filled({**plan.env, **(row.env if row else {}), **own}, facts, row)
+    texts = plan.filled({**plan.env_of(row, facts), **own}, facts, row)
     settings = {name: Setting(name, value, "the row") for name, value in texts.items()}
     appended = []
     for rule in decision.hotfixes:
@@ -163,7 +166,7 @@ def for_row(
     """What to set on top of `base`. `own` is one command's `env`."""
     plan = stored.plan
     env = _identity(stored, row, facts, decision)
-    env |= plan.filled({**plan.env, **(row.env if row else {}), **own}, facts, row)
+    env |= plan.filled({**plan.env_of(row, facts), **own}, facts, row)
     for rule in decision.hotfixes:
         env |= plan.filled(rule.env, facts, row)
     for rule in decision.hotfixes:
