@@ -57,6 +57,9 @@ class Entry(Defaults):
         "Keep the fewest rows that hold `each` value, all `pairs`, or every combination within each listed group.",
         [],
     )
+    timeout_minutes: Annotated[int, Field(gt=0, le=7200)] | None = doc(
+        "The limit for these rows' jobs."
+    )
     budget: Annotated[int, Field(gt=0)] | None = doc("The most rows that this entry may add.")
 
 
@@ -131,6 +134,9 @@ class Conditional(Model):
 class WrittenCommand(Conditional):
     run: Words = Field(description="A bash script.")
     env: Env = doc("Variables for this command alone.", {})
+    timeout_minutes: Annotated[float, Field(gt=0, le=7200)] | None = doc(
+        "It is stopped after this long, and fails."
+    )
 
 
 Runnable = Annotated[WrittenCommand, short_for("run", str, {"type": ["string", "boolean"]})]

@@ -9,7 +9,7 @@ from .quoting import as_yaml
 
 _PLAIN = re.compile(r"[A-Za-z0-9][\w./+-]*", re.ASCII)
 _FIRST = ("os", "arch", "gpu", "gpus", "jetpack", "driver", "compat", "ctk", "toolkit", "python")
-LABELS = ("name", "optional")  # keys of an entry that take no list
+LABELS = ("name", "optional", "timeout-minutes")  # keys of an entry that take no list
 
 
 class Written(NamedTuple):

@@ -48,6 +48,7 @@ class Expansion:
         raws = stated(written)
         self.domains = settings.words.read_fields(raws, where) if written else settings.words.axes
         self.budget = written.budget if written else None
+        self.timeout_minutes = written.timeout_minutes if written else None
         self.cover = written.cover if written else []
         if self.budget and not self.cover:
             self.cover = ["pairs"]

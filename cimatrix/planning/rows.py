@@ -34,6 +34,7 @@ class Stamp(NamedTuple):
     name: str
     env: dict[str, str]
     line: int
+    timeout_minutes: int | None = None
 
 
 class RowMaker:
@@ -95,6 +96,7 @@ class RowMaker:
             steps=applying.steps,
             notes=resolved.verdict.notes,
             fetch=runner is None or runner.fetch,
+            timeout_minutes=stamp.timeout_minutes,
             for_forks=runner is not None and Forks(runner.forks) is Forks.ALLOW,
         )
 

@@ -169,7 +169,8 @@ class Settings:
 
     def command(self, name: str, command: model.WrittenCommand, where: Where) -> Command:
         self.check_placeholders(command.env, (*where, "env"))
-        return Command(command.run, name, *self.both(command, where), command.env)
+        when, unless = self.both(command, where)
+        return Command(command.run, name, when, unless, command.env, command.timeout_minutes)
 
     def rule(
         self, name: str, rule: model.WrittenRule, where: Where, at_render: bool = False

@@ -146,7 +146,7 @@ class Tiers:
             found = (
                 entry.fewest(resolver, self.keeper, have) if entry.cover else entry.every(resolver)
             )
-            stamp = Stamp(entry.label.name, entry.env, entry.line)
+            stamp = Stamp(entry.label.name, entry.env, entry.line, entry.timeout_minutes)
             ids = [self.keep(self.maker.make(stamp, resolved), entry) for resolved in found]
         except BadValue as error:
             self.source.error(entry.where, error.message, error.help, key=True)
@@ -182,6 +182,9 @@ class Tiers:
             )
         elif len(row.fields.ctk or "") > len(first.fields.ctk or ""):
             self.made[row.id] = row._replace(line=first.line)
+        if first.timeout_minutes != row.timeout_minutes:
+            longest = max(first.timeout_minutes or 0, row.timeout_minutes or 0)
+            self.made[row.id] = self.made[row.id]._replace(timeout_minutes=longest)
         return row.id
 
     def rows(self) -> list[Row]:
@@ -201,4 +204,6 @@ def _essence(row: Row, other: Row) -> Row:
     ctk = row.fields.ctk
     if ctk and ctk.minor == other.fields.ctk:
         ctk = ctk.minor
-    return row._replace(line=0, fields=row.fields._replace(ctk=ctk), skips=[], hotfixes=[])
+    return row._replace(
+        line=0, fields=row.fields._replace(ctk=ctk), skips=[], hotfixes=[], timeout_minutes=None
+    )

@@ -17,7 +17,7 @@ from ..runtime.report.errors import near_miss, some, suggest
 
 T = TypeVar("T")
 DEFAULT_TIER = "pull-request"
-ENTRY_KEYS = ("name", "env", "optional", "cover", "budget")
+ENTRY_KEYS = ("name", "env", "optional", "cover", "budget", "timeout-minutes")
 # Names that a custom axis would collide with, in `show`, in a job's matrix or as a CIMATRIX_ variable.
 _IN_JSON = (
     "id",

@@ -168,7 +168,7 @@ def _jobs(
             for build in with_own_jobs(plan.builds_of(listed))
         }
         served = [one for listed in tiers.values() for one in listed]
-        settings = _job_settings(matrix, workflow, row, optional)
+        settings = _job_settings(matrix, workflow, served, optional)
         settings += _if_set("permissions", access.permissions_of(workflow, served), 4)
         yield WorkflowJob(id, row.noun, optional, sorted(builds), bool(row.container), settings)
 
@@ -177,14 +177,19 @@ def _if_set(key: str, value: Json, indent: int) -> str:
     return block({key: value}, indent) if value else ""
 
 
-def _job_settings(matrix: Matrix, workflow: Workflow, row: Row, optional: bool) -> str:
+def _job_settings(matrix: Matrix, workflow: Workflow, rows: list[Row], optional: bool) -> str:
     """From the end of its strategy on."""
+    row = rows[0]
     settings = job_shape(row.group, bool(row.labels), row.container)
     container = settings.get("container")
     if isinstance(container, dict):
         container["image"] = noted(container["image"], _IMAGE)
     own_limit = matrix.builds[row.build].timeout_minutes if row.build else None
     settings["timeout-minutes"] = own_limit or workflow.timeout_minutes
+    if any(one.timeout_minutes for one in rows):
+        settings["timeout-minutes"] = (
+            f"${{{{ matrix.timeout-minutes || {workflow.timeout_minutes} }}}}"
+        )
     if optional:
         settings["continue-on-error"] = True
     at_once = None if row.build else workflow.max_parallel

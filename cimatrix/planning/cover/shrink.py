@@ -41,6 +41,9 @@ class _Known:
         self.tier = tier
         self.original = {tuple(sorted(_values(row).items())): row for row in rows}
         self.labels = {_values(row).get("env"): row for row in rows}
+        # A new row stands in for several, so it may be as slow as any.
+        limits = [row.timeout_minutes for row in rows if row.timeout_minutes]
+        self.longest_limit = max(limits, default=None)
         found = [_values(row) for row in rows]
         names = key_order([*FIELDS, *planned.plan.custom, "env"])
         self.product = Product(
@@ -75,7 +78,7 @@ class _Known:
         if original := self.original.get(tuple(sorted(given.items()))):
             return original._replace(tiers=[self.tier], optional_in=[])
         label = self.labels[given.get("env")]
-        stamp = Stamp(label.name, label.env, label.line)
+        stamp = Stamp(label.name, label.env, label.line, self.longest_limit)
         return self.planned.tiers.maker.make(stamp, self.resolve(given))._replace(tiers=[self.tier])
 
 
@@ -131,6 +134,8 @@ def as_written(planned: Planned, row: Row) -> Written:
     defaults = planned.settings.matrix.defaults
     if row.name:
         given["name"] = row.name
+    if row.timeout_minutes:
+        given["timeout-minutes"] = str(row.timeout_minutes)
     if row.optional != bool(defaults and defaults.optional):
         given["optional"] = flag(row.optional)
     env = {

@@ -39,6 +39,7 @@ class Command(NamedTuple):
     when: Condition = []
     unless: Condition = []
     env: dict[str, str] = {}
+    timeout_minutes: float | None = None
 
     def applies(self, facts: Facts) -> bool | None:
         return applies(self.when, self.unless, facts)

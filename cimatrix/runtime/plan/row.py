@@ -42,6 +42,7 @@ class Row(NamedTuple):
     steps: list[str] = []  # the conditional workflow steps that run
     notes: list[str] = []
     fetch: bool = True  # whether its machine may fetch a toolkit
+    timeout_minutes: int | None = None  # of its job
     for_forks: bool = False  # its runner may run a fork's pull request
     builds: list[str] = []  # the ids of those that it needs
     # A build is a row too:

@@ -178,4 +178,5 @@ def _matrix_item(row: Row, tier: str) -> dict[str, Json]:
         "image": row.container.image if row.container else "",
         "options": row.container.options if row.container else "",
         "steps": row.steps,
+        **({"timeout-minutes": row.timeout_minutes} if row.timeout_minutes else {}),
     }

@@ -25,8 +25,9 @@ def run(
     env: Mapping[str, str],
     cwd: Path | None = None,
     on_interrupt: Callable[[], None] | None = None,
+    minutes: float | None = None,
 ) -> Ended:
-    """`on_interrupt` is called before the command is told to stop."""
+    """`on_interrupt` is called before the command is told to stop. After `minutes` it is, with TimeoutExpired."""
     program = shutil.which(argv[0], path=env.get("PATH"))
     if program is None:
         raise BadInput(
@@ -39,7 +40,7 @@ def run(
         with _interrupts_deferred():
             # A session of its own lets one signal reach everything that the command starts.
             child = subprocess.Popen([program, *argv[1:]], env=env, cwd=cwd, start_new_session=True)
-        return Ended(child.wait(), child.pid)
+        return Ended(child.wait(minutes and minutes * 60), child.pid)
     except BaseException:
         try:
             if on_interrupt:

@@ -1,5 +1,7 @@
 """Running the commands of the matrix."""
 
+from subprocess import TimeoutExpired
+
 from ..host.interpreter import inspect
 from ..plan.model import Command
 from ..report.errors import Diagnostic, Failure
@@ -28,6 +30,15 @@ def run_commands(job: Job, phase: str, commands: list[Command]) -> Job:
 
 def run_command(job: Job, phase: str, command: Command) -> int:
     tell(f"{phase}: {command.run.strip()}")
-    ended = processes.run(processes.bash(command.run), job.env(command), job.stored.root)
+    argv = processes.bash(command.run)
+    try:
+        ended = processes.run(
+            argv, job.env(command), job.stored.root, None, command.timeout_minutes
+        )
+    except TimeoutExpired:
+        message = f"the {phase} passed its limit of {command.timeout_minutes:g} minutes"
+        raise Failure(
+            Diagnostic(message, None, command.run, "raise its `timeout-minutes`")
+        ) from None
     job.leftovers.after(ended.process)
     return ended.status

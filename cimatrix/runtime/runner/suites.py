@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from subprocess import TimeoutExpired
 
 from ..gate.results import only_listed
 from ..plan.model import Command
@@ -107,11 +108,21 @@ def _run(job: Job, command: Command) -> Job:
             ended = _start(job, command, env, lambda: stopped.append(checkpoint()))
     except KeyboardInterrupt:
         return stopped[0] if stopped else checkpoint()
+    except TimeoutExpired:
+        return _timed_out(stopped[0], command)
     left = job.leftovers.after(ended.process)
     testing = leftovers.still_testing(left)
     return with_suite(
         ended.status, f"it ended while {testing} was still running" if testing else ""
     )
+
+
+def _timed_out(stopped: Job, command: Command) -> Job:
+    """The suite is red, and the next one still runs."""
+    run = stopped.suites[command.name]
+    problem = f"{run.suite.problem}, at its limit of {command.timeout_minutes:g} minutes"
+    run = run._replace(suite=run.suite._replace(problem=problem))
+    return stopped._replace(suites={**stopped.suites, command.name: run}, failure=None)
 
 
 def _start(
@@ -120,7 +131,8 @@ def _start(
     if job.request.command:
         return processes.run(job.request.command, env, None, on_interrupt)
     tell(f"suite {command.name}: {command.run.strip()}")
-    return processes.run(processes.bash(command.run), env, job.stored.root, on_interrupt)
+    argv = processes.bash(command.run)
+    return processes.run(argv, env, job.stored.root, on_interrupt, command.timeout_minutes)
 
 
 @contextmanager
