@@ -7,8 +7,7 @@ from pathlib import Path
 
 from ..catalog.facts import Catalog, built_in
 from ..config.schema import json_schema
-from ..project import pyproject, starter
-from ..project.sources import has_cuda_sources
+from ..project import starter
 from ..runtime.plan import store
 from ..runtime.report.errors import BadInput, Diagnostic, Place
 from ..runtime.report.output import say
@@ -34,10 +33,7 @@ def init(args: Namespace) -> int:
             )
         )
     schema_file = file.with_name("matrix.schema.json")
-    root = store.root_of(file)
-    project = pyproject.read(root)
-    compiled = project.installable and has_cuda_sources(root)
-    text = starter.matrix(project, Catalog(built_in()), schema_file.name, compiled=compiled)
+    text = starter.matrix(store.root_of(file), Catalog(built_in()), schema_file.name)
     file.parent.mkdir(parents=True, exist_ok=True)
     for path, content in ((file, text), (schema_file, _schema_text())):
         if not os.path.lexists(path):

@@ -87,6 +87,8 @@ class Requirements:
                     self.add_project(self.root, re.findall(r"[\w-]+", word.partition("[")[2]))
             elif word in _SOURCES:
                 self.options += [_SOURCES[word], value]
+            elif word in _FILES and value.endswith("pyproject.toml"):
+                self.add_project((folder / value).parent, [])
             elif word in _FILES:
                 self.lines.append(f"{_FILES[word]} {(folder / value).as_uri()}")
             elif word == "--extra":

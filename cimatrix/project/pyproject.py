@@ -24,6 +24,7 @@ class Project(NamedTuple):
     groups: dict[str, list[object]]
     static: bool  # its dependencies can be read without building it
     installable: bool
+    has_uv_sources: bool
 
     def requirements(self, extras: Iterable[str]) -> list[str]:
         """With these extras, and those that they name in turn."""
@@ -102,6 +103,7 @@ def read(folder: Path) -> Project:
         and not poetry.get("dependencies")
         and not {"dependencies", "optional-dependencies"}
         & set(map(str, listed(project.get("dynamic")))),
+        has_uv_sources=bool(table(table(data.get("tool")).get("uv")).get("sources")),
         installable=bool(project or poetry or data.get("build-system"))
         or (folder / "setup.py").is_file(),
     )

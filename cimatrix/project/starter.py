@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from importlib.resources import files
+from pathlib import Path
 
 from jinja2 import Environment
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -11,20 +12,24 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from ..catalog.facts import Catalog
 from ..runtime.plan.versions import Version, major
 from ..runtime.report.errors import BadInput, Diagnostic, Place
-from .pyproject import Project, parsed
+from .pyproject import Project, parsed, read
+from .sources import has_cuda_sources
+from .testing import gpu_markers, module_of
 
 _CUDA_EXTRA = re.compile(r"(cu|cuda)(-?)(1[1-9])(x?)")
 _NAMES_A_MAJOR = re.compile(r"(?:-cu|cuda|\[cu)(1[1-9])x?\b")
 _BRINGS_WHEELS = re.compile(
     r"nvidia-(cuda|cu[a-z]+|nvjitlink)|cuda-toolkit\[|\[[^\]]*\b(all|ctk|cu1[1-9]|cuda1[1-9])\b"
 )
-_WHEELS = """{when: {toolkit: wheels}, run: 'pip install "cuda-toolkit[cudart,nvrtc]"'}  # nothing else brings one"""
+_WHEELS = """{when: {toolkit: wheels}, run: 'uv pip install "cuda-toolkit[cudart,nvrtc]"'}  # nothing else brings one"""
 _TEST_NAMES = ("test", "tests", "testing", "dev")
 _JETPACKS = {"12": "6.2", "13": "7.2"}  # by toolkit major, for an Orin
 _USUAL_PYTHONS = ">=3.11"
 
 
-def matrix(project: Project, catalog: Catalog, schema: str, *, compiled: bool) -> str:
+def matrix(root: Path, catalog: Catalog, schema: str) -> str:
+    project = read(root)
+    compiled = project.installable and has_cuda_sources(root)
     pythons = _pythons(project, catalog)
     extras = {found[3]: found for name in project.extras if (found := _CUDA_EXTRA.fullmatch(name))}
     newest = {major(ctk): ctk for ctk in catalog.toolkits}
@@ -39,7 +44,9 @@ def matrix(project: Project, catalog: Catalog, schema: str, *, compiled: bool) -
         .render(
             schema=schema,
             toolkits=", ".join(newest[one] for one in majors),
-            pythons=", ".join(dict.fromkeys((pythons[0], pythons[-1]))),
+            pythons=", ".join(pythons),
+            module=module_of(root, project),
+            markers=" and ".join(f"not {marker}" for marker in gpu_markers(root)),
             torch=torch,
             compiled=compiled,
             install=_install(project, cuda, torch, compiled),
@@ -84,7 +91,7 @@ def _pythons(project: Project, catalog: Catalog) -> list[Version]:
 
 
 def _install(project: Project, cuda: list[re.Match[str]], torch: bool, compiled: bool) -> list[str]:
-    commands = [f"pip install {' '.join(_to_install(project, cuda, compiled))}"]
+    commands = [f"uv pip install {' '.join(_to_install(project, cuda, compiled))}"]
     needs = [project.requirements([found[0]]) for found in cuda] or [project.dependencies]
     if not torch and not all(any(map(_BRINGS_WHEELS.search, texts)) for texts in needs):
         commands.append(_WHEELS)
@@ -101,6 +108,9 @@ def _to_install(project: Project, cuda: list[re.Match[str]], compiled: bool) -> 
     own = (project.name or '"$CIMATRIX_BUILDS"/wheel/*.whl') if compiled else "."
     if project.installable:
         yield f'"{own}[{",".join(extras)}]"' if extras else own
+    if compiled and project.has_uv_sources:  # a wheel does not carry them
+        yield "-r pyproject.toml"
+        yield from (f'--extra "{name}"' for name in extras)
     if group and not extra:
         testing += project.group(group)
         yield f"--group {shlex.quote(group)}"

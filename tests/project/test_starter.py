@@ -42,10 +42,12 @@ def test_init_suits_the_project_and_renders_at_once(repo, name):
     if text:
         repo.write("pyproject.toml", text)
     repo.call("init")
-    rows, written = repo.render().rows(), repo.read("matrix.yml")
+    rows, written = repo.render().rows("--tier", "gpu"), repo.read("matrix.yml")
+    on_cpus = {row["python"] for row in repo.rows("--tier", "pull-request")}
+    assert len(on_cpus) == int(pythons[-1][2:]) - int(pythons[0][2:]) + 1
     assert [sorted({row[key] for row in rows}) for key in ("ctk", "python")] == [toolkits, pythons]
     assert rows[0]["driver"] == "earliest"
-    assert f"  - {install}\n" in written
+    assert f"  - uv {install}\n" in written
     assert ("cuda-toolkit[" in written) == (name in ("none", "cupy"))
     repo.call("check", "--strict")
     assert written.startswith("# yaml-language-server: $schema=matrix.schema.json")
@@ -108,6 +110,6 @@ def test_a_project_with_cuda_sources_gets_a_build(repo, files, install):
     for name, text in files.items():
         repo.write(name, text)
     repo.call("init")
-    assert f"  - {install}\n" in repo.read("matrix.yml")
+    assert f"  - uv {install}\n" in repo.read("matrix.yml")
     assert bool(repo.rows("--builds")) == ("install ." not in install)
     repo.call("check", "--strict")
