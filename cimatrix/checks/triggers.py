@@ -28,7 +28,9 @@ def filtered_triggers(lint: Linter) -> Iterator[Diagnostic]:
 
 def missing_triggers(lint: Linter) -> Iterator[Diagnostic]:
     matrix = lint.settings.matrix
-    for tier, written in matrix.tiers.items() if matrix.workflow else ():
+    if not matrix.workflow:
+        return
+    for tier, written in matrix.tiers.items():
         by_hand = list(lint.planned.triggers.get(tier, {})) == ["workflow_dispatch"]
         name = tier.lower()
         meant = _SUGGESTS_A_TRIGGER.search(name) or near_miss(name, _NATURAL, 0.8)

@@ -14,12 +14,11 @@ from ..planning.planner import Planned
 from ..planning.routes import job_shape
 from ..planning.settings import FILLED_IN_STEPS, Settings, Step
 from ..planning.workflow import expression_of
-from ..runtime.plan.model import MOST_ARTIFACTS, MOST_BUILD_NAMES, Forks, Plan
+from ..runtime.plan.model import FIRST_UV, MOST_ARTIFACTS, MOST_BUILD_NAMES, Forks, Plan
 from ..runtime.plan.placeholders import RUN_ID, fill
 from ..runtime.plan.row import Row
 from ..runtime.plan.selection import HOSTED, with_own_jobs
 from ..runtime.records import Json
-from ..runtime.workspace import FIRST_UV
 from . import access
 from .actions import PINS
 from .yamltext import block, noted, scalar

@@ -39,7 +39,7 @@ def artifact_of(build: str, call: str) -> str:
 
 def name_by_id(shelf: Path, call: str) -> None:
     """Downloading by a pattern has named each folder after its artifact."""
-    for folder in shelf.glob(f"*+{call}") if call else ():
+    for folder in shelf.glob(f"*+{call}"):
         folder.rename(shelf / folder.name.rpartition("+")[0])
 
 

@@ -6,13 +6,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+from .plan.model import FIRST_UV
 from .plan.row import Row
 from .plan.versions import numbers
 from .report import github
 from .report.errors import Diagnostic, Failure
 
-FIRST_UV = "0.12.4"  # the newest whose checksums setup-uv knows
-_ITS_LAST_PYTHON = (3, 14)  # of the next it knows only a release candidate
+_ITS_LAST_PYTHON = (3, 14)  # of the next, the first uv knows only a release candidate
 _LATER_UV = "0.14.0"
 _LATER_UV_WHEELS = (  # Linux and Windows, on amd64 and arm64
     "db600d1278ae358b79cad74f956e1e147a9d234303dbf67c2749bb9f0446bb66",

@@ -10,7 +10,7 @@ from support import wheels as wheel_maker
 from support.act import act
 from support.repo import Repo
 
-from cimatrix.runtime.workspace import FIRST_UV
+from cimatrix.runtime.plan.model import FIRST_UV
 
 CPU = "defaults: {gpu: none, ctk: none}\n"
 WORKFLOW = "cimatrix-pull-request.yml"

@@ -14,6 +14,7 @@ from .row import Row, mentioning
 # Of a row: the action has a download step for each.
 MOST_ARTIFACTS = 6
 MOST_BUILD_NAMES = 6
+FIRST_UV = "0.12.4"  # which the action sets up: the newest whose checksums setup-uv knows
 
 
 class Expect(Word):
