@@ -85,6 +85,10 @@ def read(folder: Path) -> Project:
     data = toml(folder / "pyproject.toml")
     project = table(data.get("project"))
     poetry = table(table(data.get("tool")).get("poetry"))
+    uv = table(table(data.get("tool")).get("uv"))
+    has_metadata = (
+        bool(project or poetry or data.get("build-system")) or (folder / "setup.py").is_file()
+    )
     return Project(
         name=canonicalize_name(str(project.get("name", ""))),
         python=str(project.get("requires-python", "")),
@@ -103,7 +107,6 @@ def read(folder: Path) -> Project:
         and not poetry.get("dependencies")
         and not {"dependencies", "optional-dependencies"}
         & set(map(str, listed(project.get("dynamic")))),
-        has_uv_sources=bool(table(table(data.get("tool")).get("uv")).get("sources")),
-        installable=bool(project or poetry or data.get("build-system"))
-        or (folder / "setup.py").is_file(),
+        has_uv_sources=bool(uv.get("sources")),
+        installable=uv.get("package") is not False and has_metadata,
     )

@@ -14,7 +14,7 @@ from ..runtime.plan.versions import Version, major
 from ..runtime.report.errors import BadInput, Diagnostic, Place
 from .pyproject import Project, parsed, read
 from .sources import has_cuda_sources
-from .testing import gpu_markers, module_of
+from .testing import gpu_markers, has_unmarked_test, module_of
 
 _CUDA_EXTRA = re.compile(r"(cu|cuda)(-?)(1[1-9])(x?)")
 _NAMES_A_MAJOR = re.compile(r"(?:-cu|cuda|\[cu)(1[1-9])x?\b")
@@ -45,14 +45,22 @@ def matrix(root: Path, catalog: Catalog, schema: str) -> str:
             schema=schema,
             toolkits=", ".join(newest[one] for one in majors),
             pythons=", ".join(pythons),
-            module=module_of(root, project),
-            markers=" and ".join(f"not {marker}" for marker in gpu_markers(root)),
+            module=module_of(root, project) if project.installable else "",
+            markers=_without_a_gpu(root),
             torch=torch,
             compiled=compiled,
             install=_install(project, cuda, torch, compiled),
             jetson=f"{{gpu: orin, jetpack: {next((_JETPACKS[one] for one in majors if one in _JETPACKS), '5.1')}}}",
         )
     )
+
+
+def _without_a_gpu(root: Path) -> str:
+    """As pytest's `-m` takes it; empty where that would select no test."""
+    markers = gpu_markers(root)
+    if not (markers and has_unmarked_test(root, markers)):
+        return ""
+    return " and ".join(f"not {marker}" for marker in markers)
 
 
 def _majors(text: str, catalog: Catalog) -> list[str]:
@@ -108,7 +116,8 @@ def _to_install(project: Project, cuda: list[re.Match[str]], compiled: bool) -> 
     own = (project.name or '"$CIMATRIX_BUILDS"/wheel/*.whl') if compiled else "."
     if project.installable:
         yield f'"{own}[{",".join(extras)}]"' if extras else own
-    if compiled and project.has_uv_sources:  # a wheel does not carry them
+    # A wheel does not carry uv's sources, and a project that is no package has only its needs.
+    if (compiled and project.has_uv_sources) or (project.name and not project.installable):
         yield "-r pyproject.toml"
         yield from (f'--extra "{name}"' for name in extras)
     if group and not extra:

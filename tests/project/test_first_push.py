@@ -99,6 +99,35 @@ def test_the_commented_runners_serve_every_row(repo):
 )
 def test_markers_of_a_gpu_are_left_out_on_cpus(repo, text, selected):
     repo.write("pytest.ini", text)
+    repo.write("tests/test_it.py", TESTS)
     repo.call("init")
     suite = yaml.safe_load(repo.read("matrix.yml"))["test"].get("cpu")
     assert (suite and suite["run"]) == (selected and f'pytest -m "{selected}"')
+
+
+@pytest.mark.parametrize(
+    "tests",
+    [
+        "@pytest.mark.gpu\ndef test_a(): pass",
+        "pytestmark = [pytest.mark.gpu]\ndef test_a(): pass",
+        "@pytest.mark.gpu\nclass TestA:\n    def test_a(self): pass",
+    ],
+)
+def test_no_suite_is_written_that_would_select_no_test(repo, tests):
+    project(repo).write("tests/test_it.py", tests)
+    repo.call("init")
+    assert list(yaml.safe_load(repo.read("matrix.yml"))["test"]) == ["unit", "import"]
+
+
+def test_a_uv_project_that_is_no_package_gets_its_needs_and_the_gate_says_that_no_suite_ran(
+    offline,
+):
+    text = PROJECT.partition("[project]")[2].replace(
+        "[tool.uv.sources]", "[tool.uv]\npackage = false\n[tool.uv.sources]"
+    )
+    project(offline).write("pyproject.toml", f"[project]{text}")
+    offline.write("tests/test_it.py", "")
+    offline.call("init")
+    offline.render().run("run", "cpu", "--results", "results")
+    assert {"helper", "my-lib"} & offline.result()["packages"].keys() == {"helper"}
+    assert "no suite ran" in offline.call("gate", "results", "--tier", "pull-request").out

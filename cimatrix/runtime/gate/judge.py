@@ -33,6 +33,7 @@ class Judged(NamedTuple):
     result: Result | None = None  # without its suites
     counts: dict[Outcome, int] = {}
     digests: set[str] = set()  # of a build's files, each time that it was made
+    ran_a_suite: bool = False
     waited_for: list[str] = []  # the failed builds that kept it from starting
 
     @property
@@ -177,6 +178,7 @@ class _Court:
             problem="; ".join(problems),
             result=_together(results),
             counts=counts,
+            ran_a_suite=bool(suites),
             digests={result.built.digest for result in results if result.built},
         )
 

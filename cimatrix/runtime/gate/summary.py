@@ -280,6 +280,8 @@ def _notes(plan: Plan, judgement: Judgement) -> list[tuple[str, str]]:
         notes = [f"{axis} is unverified: nothing measures it" for axis in unverified]
         if judged.result:
             notes += judged.result.remarks
+        if not (judged.problem or judged.row.build or judged.ran_a_suite):
+            notes.append("no suite ran, so only the install was tried")
         for note in notes:
             rows.setdefault(note, []).append(judged.row.id)
     return [(note, some(ids, 2)) for note, ids in rows.items()]
