@@ -102,7 +102,7 @@ def _prepare(stored: Stored, inputs: Inputs) -> None:
         outputs["results"] = "cimatrix-" + store.digest(*kept_apart, size=8)
     if inputs.command in ("env", "verify", "run"):
         row = plan.row(inputs.row_request().row)
-        workspace.renew_uv(row, folder)
+        workspace.renew_uv(row, stored.root, folder)
         slots = {f"artifact-{slot}": name for slot, name in enumerate(inputs.artifact_names())}
         # Each command of a row has its own artifact, so that a later one cannot replace its result.
         command = f"+{store.digest(inputs.run, size=8)}" if inputs.run else ""

@@ -1,11 +1,13 @@
 """Making a job's machine ready, on the action's first use in that job."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+from .host.toolkit import read_text
 from .plan.model import FIRST_UV
 from .plan.row import Row
 from .plan.versions import numbers
@@ -41,9 +43,10 @@ def _trust(workspace: Path) -> None:
         subprocess.run(argv, cwd=sys.prefix, check=False)
 
 
-def renew_uv(row: Row, folder: Path) -> None:
-    """For a row whose Python the first uv cannot download. A uv of the user's own stays."""
-    if numbers(row.fields.python.with_gil) <= _ITS_LAST_PYTHON or not _has_first_uv():
+def renew_uv(row: Row, root: Path, folder: Path) -> None:
+    """Where the first uv lacks the row's Python, or the project refuses it. A uv of the user's own stays."""
+    too_old = numbers(row.fields.python.with_gil) > _ITS_LAST_PYTHON or _is_refused(root)
+    if not (too_old and _has_first_uv()):
         return
     hashes = "".join(f" --hash=sha256:{digest}" for digest in _LATER_UV_WHEELS)
     wanted = folder / "uv.txt"
@@ -52,9 +55,17 @@ def renew_uv(row: Row, folder: Path) -> None:
     argv += ["--target", str(folder / "uv"), "--requirement", str(wanted)]
     env = {name: value for name, value in os.environ.items() if name != "UV_CONSTRAINT"}
     if subprocess.run(argv, cwd=folder, env=env, check=False).returncode:
-        message = f"could not install uv {_LATER_UV}, which Python {row.fields.python} needs"
+        message = f"could not install uv {_LATER_UV}, which this {row.noun} needs"
         raise Failure(Diagnostic(message, help="see its output above"))
     github.add_to_path(str(folder / "uv" / "bin"))
+
+
+def _is_refused(root: Path) -> bool:
+    # Python 3.10 reads no TOML. Another tool's key of this name costs only a download.
+    text = "\n".join(read_text(str(root / name)) for name in ("pyproject.toml", "uv.toml"))
+    wanted = re.findall(r"""(?m)^\s*required-version\s*=\s*["']([^"']*)""", text)
+    lowest = re.findall(r"(?:^|,)\s*(?:[>=~]=|>)?\s*([0-9][0-9.]*)", ",".join(wanted))
+    return any(numbers(version) > numbers(FIRST_UV) for version in lowest)
 
 
 def _has_first_uv() -> bool:

@@ -83,8 +83,13 @@ def test_with_no_git_the_root_is_not_sought_outside_the_workspace(repo):
         assert repo.run("plan", env=env, cwd=folder).json()["include"]
 
 
-@pytest.mark.parametrize(("python", "renewed"), [("3.14", False), ("3.15", True)])
-def test_a_python_that_the_first_uv_lacks_gets_a_later_uv(repo, tmp_path, python, renewed):
+@pytest.mark.parametrize(
+    ("python", "required", "renewed"),
+    [("3.14", ">=0.9,<0.15", False), ("3.15", ">=0.9", True), ("3.14", ">= 0.13", True)],
+)
+def test_a_row_that_the_first_uv_cannot_serve_gets_a_later_one(
+    repo, tmp_path, python, required, renewed
+):
     large_download("two releases of uv")
     online = repo.online()
     first = tmp_path / "first"
@@ -100,6 +105,7 @@ def test_a_python_that_the_first_uv_lacks_gets_a_later_uv(repo, tmp_path, python
         env=online | {"UV_OFFLINE": "0"},
     )
     repo.render(CPU, f"{{python: {python}}}")
+    repo.write("uv.toml", f'required-version = "{required}"')
     action = repo.path / ".github/actions/cimatrix"
     added = repo.write("../path", "")
     job = {
