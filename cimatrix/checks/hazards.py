@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 from ..runtime.plan import rules
 from ..runtime.plan.conditions import clauses, keys_of
+from ..runtime.plan.facts import Facts
 from ..runtime.plan.fields import ANY
 from ..runtime.plan.hardware import Hold
+from ..runtime.plan.model import Rule
 from ..runtime.plan.placeholders import names_in
 from ..runtime.plan.row import Row
 from ..runtime.plan.versions import numbers
@@ -18,11 +20,15 @@ def missing_suites(lint: Linter) -> Iterator[Diagnostic]:
     bare = [
         row
         for row, facts in zip(lint.rows, lint.facts, strict=True)
-        if row.fields.has_gpu and all(suite.applies(facts) is False for suite in lint.plan.suites)
+        if row.fields.has_gpu and not all(_has_suite(lint, one) for one in lint.by_tier(row, facts))
     ]
     if bare and lint.settings.matrix.workflow:
         message = f"{count(len(bare), 'GPU row')} would fail for having no suite"
         yield lint.at_row("no-suite", bare, message, "add one under `test`")
+
+
+def _has_suite(lint: Linter, facts: Facts) -> bool:
+    return any(suite.applies(facts) is not False for suite in lint.plan.suites)
 
 
 def mixed_drivers(lint: Linter) -> Iterator[Diagnostic]:
@@ -95,6 +101,7 @@ def literal_text(lint: Linter) -> Iterator[Diagnostic]:
             )
     for section, env in [
         (("env",), plan.env),
+        *((("tiers", tier, "env"), env) for tier, env in plan.tier_env.items()),
         *((("hotfixes", rule.name, "env"), rule.env) for rule in plan.hotfixes),
     ]:
         for name, value in env.items():
@@ -111,13 +118,13 @@ def literal_text(lint: Linter) -> Iterator[Diagnostic]:
 def hotfix_conflicts(lint: Linter) -> Iterator[Diagnostic]:
     found: dict[tuple[str, Diagnostic], list[str]] = {}
     for row, facts in zip(lint.rows + lint.builds, lint.facts + lint.build_facts, strict=True):
-        for rule, clash in rules.clashes(
-            lint.plan,
-            row,
-            facts,
-            [rule for rule in lint.plan.hotfixes if rule.name in row.hotfixes],
-        ):
-            found.setdefault((rule.name, clash), []).append(row.id)
+        clashes = {
+            (rule.name, clash): None
+            for one in lint.by_tier(row, facts)
+            for rule, clash in rules.clashes(lint.plan, row, one, _hotfixes(lint, row, one))
+        }
+        for key in clashes:
+            found.setdefault(key, []).append(row.id)
     for (name, clash), ids in found.items():
         yield lint.finding(
             clash.code,
@@ -127,6 +134,14 @@ def hotfix_conflicts(lint: Linter) -> Iterator[Diagnostic]:
             Severity.ERROR,
             f"Rows: {some(ids, 3)}",
         )
+
+
+def _hotfixes(lint: Linter, row: Row, facts: Facts) -> list[Rule]:
+    return [
+        rule
+        for rule in lint.plan.hotfixes
+        if rule.name in row.hotfixes or (lint.differs_by_tier and rule.applies(facts))
+    ]
 
 
 def lost_plugin(lint: Linter) -> Iterator[Diagnostic]:

@@ -2,7 +2,7 @@
 
 from ..config.nodes import Where
 from ..planning.planner import Planned
-from ..runtime.plan.conditions import Condition, applies
+from ..runtime.plan.conditions import TIER, Condition, applies
 from ..runtime.plan.facts import Facts
 from ..runtime.plan.fields import ANY
 from ..runtime.plan.model import Command
@@ -17,6 +17,7 @@ class Linter:
         self.settings = planned.settings
         self.catalog = planned.settings.catalog
         self.today = today
+        self.differs_by_tier = planned.plan.differs_by_tier
         self.rows = list(planned.plan.rows)
         self.facts = [row.facts() for row in self.rows]
         self.builds = list(planned.plan.builds)
@@ -52,6 +53,12 @@ class Linter:
     ) -> Diagnostic:
         place = self.settings.source.place(where, key=isinstance(where[-1], str))
         return Diagnostic(message, place, detail, help, severity, code)
+
+    def by_tier(self, row: Row, facts: Facts) -> list[Facts]:
+        """Its facts in each of its tiers, where that makes a difference."""
+        if not self.differs_by_tier:
+            return [facts]
+        return [facts.with_key(TIER, tier) for tier in row.tiers]
 
     def reached_by(self, where: Where) -> list[Facts]:
         """The facts of the rows and builds that this part of the file is for."""

@@ -183,7 +183,9 @@ class Tiers:
         elif len(row.fields.ctk or "") > len(first.fields.ctk or ""):
             self.made[row.id] = row._replace(line=first.line)
         if first.timeout_minutes != row.timeout_minutes:
-            longest = max(first.timeout_minutes or 0, row.timeout_minutes or 0)
+            workflow = self.settings.matrix.workflow
+            usual = workflow.timeout_minutes if workflow else 0
+            longest = max(first.timeout_minutes or usual, row.timeout_minutes or usual)
             self.made[row.id] = self.made[row.id]._replace(timeout_minutes=longest)
         return row.id
 

@@ -28,6 +28,12 @@ _STEP_KEYS = (
     "timeout-minutes",
     "continue-on-error",
 )
+_IMPOSSIBLE: dict[tuple[str, str], str] = {
+    ("contents", "none"): "the checkout has to read the contents",
+    ("id-token", "read"): "`id-token` is either write or none",
+    ("models", "write"): "`models` is either read or none",
+}
+ONLY_FOR_ROWS = ("submodules", "lfs", "fetch-depth", "fetch-tags")  # inputs of the checkout
 _CHECKOUT_INPUTS = (
     "clean",
     "fetch-depth",
@@ -84,6 +90,9 @@ def check_condition(source: Source, condition: object, where: Where) -> None:
 def check_tier_condition(source: Source, name: str, tier: model.Tier) -> None:
     where = ("tiers", name, "if")
     check_condition(source, tier.only_if, where)
+    if "${{" in expression_of(tier.only_if):
+        message = "GitHub reads several expressions as a text, which is always true"
+        source.error(where, message, "write one expression, with no ${{ }} inside it")
     if tier.only_if and typed(tier.on) is False:
         message = "this has no effect: with `on: false` the tier has no workflow of its own"
         source.error(where, message, "put it on the job that calls the tier", key=True)
@@ -110,12 +119,9 @@ def check_container(source: Source, container: model.WrittenContainer, where: Wh
 def check_settings(source: Source, workflow: model.Workflow) -> None:
     for index, name in enumerate(workflow.secrets):
         _check_name(source, name, ("workflow", "secrets", index))
-    if workflow.permissions.get("contents") == "none":
-        where = ("workflow", "permissions", "contents")
-        source.error(where, "the checkout has to read the contents", "leave this out")
-    if workflow.permissions.get("id-token") == "read":
-        where = ("workflow", "permissions", "id-token")
-        source.error(where, "`id-token` is either write or none", "use write")
+    for scope, level in workflow.permissions.items():
+        if message := _IMPOSSIBLE.get((scope, level)):
+            source.error(("workflow", "permissions", scope), message, "change it, or leave it out")
     for key, value in workflow.checkout.items():
         _check_checkout_input(source, key, value)
 
@@ -128,6 +134,9 @@ def _check_checkout_input(source: Source, key: str, value: object) -> None:
         source.error(where, message, "check another folder out in a `before` step", key=True)
     elif close:
         source.error(where, f"checkout has no input '{key}'", f"did you mean '{close}'?", key=True)
+    elif key not in ONLY_FOR_ROWS and re.search(r"\$\{\{.*(?<![\w.])matrix\b", str(value)):
+        message = f"the plan and the gate use `{key}` too, and they have no matrix"
+        source.error(where, message, "give all jobs the same value")
     elif not isinstance(value, str):
         source.error(where, f"`{key}` takes one value", "write it as in a GitHub workflow")
     check_secrets(source, value, where)

@@ -13,9 +13,9 @@ from ..config.nodes import typed
 from ..planning.planner import Planned
 from ..planning.routes import job_shape
 from ..planning.settings import FILLED_IN_STEPS, Settings, Step
-from ..planning.workflow import expression_of
+from ..planning.workflow import ONLY_FOR_ROWS, expression_of
 from ..runtime.plan.model import FIRST_UV, MOST_ARTIFACTS, MOST_BUILD_NAMES, Forks, Plan
-from ..runtime.plan.placeholders import RUN_ID, fill
+from ..runtime.plan.placeholders import RUN_ID, fill, names_in
 from ..runtime.plan.row import Row
 from ..runtime.plan.selection import HOSTED, with_own_jobs
 from ..runtime.records import Json
@@ -30,7 +30,7 @@ _FROM_A_FORK = (
     "github.event.pull_request && github.event.pull_request.head.repo.full_name"
     " != github.event.pull_request.base.repo.full_name"
 )
-_ONLY_FOR_ROWS = ("submodules", "lfs", "fetch-depth", "fetch-tags")  # inputs of the checkout
+
 # GitHub's own expressions have braces, so the templates use angle brackets.
 _JINJA = Environment(
     "<%",
@@ -106,7 +106,7 @@ def reusable(planned: Planned, workflow: Workflow) -> str:
         results=" ".join(f"{job}=${{{{ needs.{job}.result }}}}" for job in required),
         action=f"{uses} {_LOCAL}" if uses.startswith("./") else uses,
         checkout=_checkout(workflow, without=()),
-        light_checkout=_checkout(workflow, without=_ONLY_FOR_ROWS),
+        light_checkout=_checkout(workflow, without=ONLY_FOR_ROWS),
         cpu=scalar(_cpu_runner(workflow)),
         declared_secrets=_if_set("secrets", access.declared(secrets), 4),
         secrets=_if_set("env", access.handed_on(plan.secrets), 8),
@@ -121,9 +121,12 @@ def _cpu_runner(workflow: Workflow) -> Json:
     """The plan and the gate run code of the pull request, so a fork's go to GitHub's runners."""
     labels = workflow.runs_on
     if Forks(workflow.forks) is Forks.ALLOW or all(map(HOSTED.fullmatch, labels)):
+        labels = [fill(label, {RUN_ID: "${{ github.run_id }}"}) for label in labels]
         return labels[0] if len(labels) == 1 else labels
-    own = json.dumps(labels).replace("'", "''")
-    return f"${{{{ {_FROM_A_FORK} && 'ubuntu-24.04' || fromJSON('{own}') }}}}"
+    own = "'" + json.dumps(labels).replace("'", "''") + "'"
+    if RUN_ID in names_in(own):
+        own = f"format({fill(own, {RUN_ID: '{0}'})}, github.run_id)"
+    return f"${{{{ {_FROM_A_FORK} && 'ubuntu-24.04' || fromJSON({own}) }}}}"
 
 
 def _checkout(workflow: Workflow, without: tuple[str, ...]) -> str:

@@ -91,10 +91,10 @@ def pull_request(head):
 @pytest.mark.parametrize(("head", "planned"), [("them/x", True), ("us/x", False)])
 def test_a_forks_plan_and_gate_stay_off_self_hosted_machines(repo, wheels, head, planned):
     # act has no runner of this label, and skips a job that asks for it.
-    repo.render(CPU + "workflow: {runs-on: our-machine}")
+    repo.render(CPU + "workflow: {runs-on: 'our-machine-{run_id}'}")
     run = act(repo, wheels, "cimatrix-pull-request.yml", payload=pull_request(head))
     assert (run.jobs.get("gate") == "success") == planned, run.log
-    assert ("our-machine" in run.log) != planned
+    assert ("our-machine-1" in run.log) != planned
 
 
 def test_a_runner_may_take_forks(repo):

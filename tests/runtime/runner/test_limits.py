@@ -38,3 +38,5 @@ def test_an_entrys_limit_is_its_jobs_and_the_longest_counts(repo):
     job = yaml.safe_load(repo.read(".github/workflows/cimatrix.yml"))["jobs"]["rows"]
     assert job["timeout-minutes"] == "${{ matrix.timeout-minutes || 60 }}"
     assert "timeout-minutes: 200" in repo.call("shrink", "--tier", "pull-request").out
+    repo.render("", "{timeout-minutes: 5}", "{}")
+    assert repo.call("plan").json()["include"][0]["timeout-minutes"] == 60

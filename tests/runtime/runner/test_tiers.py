@@ -67,3 +67,17 @@ def test_a_custom_axis_may_be_named_tier(repo):
 )
 def test_mistakes(repo, text, why):
     assert why in repo.refusal(text)
+
+
+def test_check_looks_at_a_row_in_each_of_its_tiers(repo):
+    repo.matrix("""
+        tiers: {pull-request: [{}], nightly: {extends: pull-request, env: {A: "${{ secrets.Z }}"}}}
+        test: {slow: {when: {tier: nightly}, run: pytest}}
+        hotfixes:
+          one: {reason: r, when: {tier: nightly}, env: {B: "1"}}
+          two: {reason: r, env: {B: "2"}}
+    """)
+    said = repo.call("check", code=1).text
+    assert [
+        code for code in ("stays-text", "no-suite", "hotfix-conflict") if code not in said
+    ] == []
