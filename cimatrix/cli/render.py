@@ -19,8 +19,11 @@ def render(args: Namespace) -> int:
     planned = matrix.planned(home)
     planned.tiers.check_sizes()
     plan = planned.plan
-    earlier = store.last_render(home.root)
-    changes = disk.changes(home.root, files.render(planned), earlier.actions if earlier else [])
+    rendered = files.render(planned)
+    changes = disk.changes(home.root, rendered, [])
+    earlier = store.last_render(home.root) if changes else None
+    if earlier and earlier.actions:
+        changes = disk.changes(home.root, rendered, earlier.actions)
     if args.check:
         _refuse_stale(changes, plan.inputs[0])
     else:
