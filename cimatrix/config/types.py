@@ -49,9 +49,9 @@ class Read:
 def doc(text: str, default: object = None) -> Any:
     # A plain default would be deep-copied for every row, and pydantic is slow to inspect `list` itself.
     if default == []:
-        return Field(default_factory=list, description=text)
+        return Field(default_factory=lambda: [], description=text)  # noqa: PIE807
     if default == {}:
-        return Field(default_factory=dict, description=text)
+        return Field(default_factory=lambda: {}, description=text)  # noqa: PIE807
     return Field(default, description=text)
 
 

@@ -86,24 +86,22 @@ def apply(root: Path, wanted: list[Change]) -> None:
     """All new text is on disk before the first file is replaced, so a full disk changes nothing."""
     for leftover in files_under(f"{root}/.github", _STAGED):
         (root / ".github" / leftover).unlink()
-    staged = {
-        change.path: root / (change.path + _STAGED) for change in wanted if change.new is not None
-    }
+    staged = {path: f"{root}/{path}{_STAGED}" for path, _, text in wanted if text is not None}
     try:
         for folder in {os.path.dirname(path) for path in staged}:
             (root / folder).mkdir(parents=True, exist_ok=True)
         for path, _, text in wanted:
             if text is not None:
-                staged[path].write_bytes(text.encode())
+                Path(staged[path]).write_bytes(text.encode())
         for path, _, text in wanted:
             if text is None:
                 (root / path).unlink()
             else:
-                os.replace(staged[path], root / path)
+                os.replace(staged[path], f"{root}/{path}")
     except BaseException:
         for file in staged.values():
             with contextlib.suppress(OSError):
-                file.unlink()
+                os.unlink(file)
         raise
     finally:
         for folder in {os.path.dirname(change.path) for change in wanted}:
