@@ -70,4 +70,7 @@ def _notes(machine: Machine, ctk: Version) -> Iterator[str]:
     if jetpack and jetpack.tegra and fields.jetpack and fields.needs_wheels:
         yield f"the toolkit's arm64 wheels are built for servers, not for JetPack {fields.jetpack.major}"
     if fields.needs_wheels and fields.holds_minor and not machine.catalog.toolkits[ctk].pins:
-        yield f"until `cimatrix update` finds the pins of CUDA {ctk}, cuBLAS and its like are not held to it"
+        if any(one.pins for name, one in machine.catalog.toolkits.items() if name < ctk):
+            yield f"until `cimatrix update` finds the pins of CUDA {ctk}, cuBLAS and its like are not held to it"
+        else:
+            yield f"CUDA {ctk} is older than NVIDIA's pins, so cuBLAS and its like are not held to it"

@@ -150,3 +150,11 @@ def test_every_data_file_names_its_sources():
     assert [bool(json.loads(file.read_bytes())["sources"]) for file in DATA.glob("*.json")] == [
         True
     ] * 6
+
+
+def test_every_minor_of_cuda_11_is_a_row(repo):
+    minors = [f"11.{minor}" for minor in range(9)]
+    repo.matrix("", f"{{ctk: [{', '.join(minors)}], toolkit: system, gpu: t4}}")
+    assert [row["ctk"] for row in repo.rows()] == minors
+    [row] = repo.matrix("", "{ctk: 11.7}").rows()
+    assert "older than NVIDIA's pins" in row["notes"][-1]
