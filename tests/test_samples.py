@@ -39,7 +39,7 @@ def test_the_seed(repo, samples, host):
 
 
 @pytest.mark.parametrize(
-    ("name", "rows"), [("bitsandbytes", 18), ("flash-attention", 56), ("pytorch-scatter", 30)]
+    ("name", "rows"), [("bitsandbytes", 18), ("flash-attention", 56), ("pytorch-scatter", 45)]
 )
 def test_imports_render(repo, samples, name, rows):
     assert len(imported(repo, samples, name).render().rows()) == rows

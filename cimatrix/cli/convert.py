@@ -22,7 +22,7 @@ def convert(args: Namespace) -> int:
     trial = Trial(catalog)
     imported = compose.compose(
         found,
-        Translator(found, list(catalog.gpus), is_reserved),
+        Translator(list(catalog.gpus), is_reserved),
         trial.judge,
         Path(args.source).name,
     )

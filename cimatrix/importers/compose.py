@@ -120,6 +120,8 @@ def _remarks(found: _Collection, rows: list[dict[str, str]], guessed_python: boo
         yield f"{count(found.twice, 'row')} repeated an earlier one"
     if cpu := sum(row["gpu"] == "none" for row in rows):
         yield f"the source names no GPU for {count(cpu, 'row')}, so they have `gpu: none`"
+    if blind := sum(row["gpu"] != "none" and row["ctk"] == "none" for row in rows):
+        yield f"the source names no toolkit for {count(blind, 'GPU row')}, so they have `ctk: none`"
     if guessed_python:
         yield f"where the source names no Python, rows have {_PYTHON}"
     if any(row.get("driver") == "earliest" for row in rows):

@@ -51,6 +51,12 @@ def mapping(value: object) -> Values:
     return value if isinstance(value, dict) else {}
 
 
+def is_null(value: object) -> bool:
+    if isinstance(value, str) and not isinstance(value, Quoted):
+        return value in ("null", "Null", "NULL", "~")
+    return value is None
+
+
 def _faults(matrix: object) -> Iterator[tuple[Where, str, str]]:
     computed = "import the file that it is computed from, or write its values out"
     if not isinstance(matrix, dict) or not matrix:
@@ -130,7 +136,7 @@ def filled(value: object, row: Values) -> object:
         found: object = row
         for key in path.lower().split("."):
             found = _lowered(found).get(key)
-        return found or ""
+        return "" if is_null(found) else found
 
     if isinstance(value, dict):
         return {key: filled(item, row) for key, item in value.items()}

@@ -10,7 +10,7 @@ from ..runtime.plan.fields import FIELDS
 from ..runtime.plan.hardware import word_runs
 from ..runtime.plan.selection import HOSTED
 from .formats import SourceRow
-from .github import Values
+from .github import Values, is_null, mapping
 from .runners import Runner, runner_of, texts
 
 _KEYS = {
@@ -40,15 +40,24 @@ _SYSTEMS = {
     "macos": ("macos", "mac", "osx", "darwin"),
     "wsl": ("wsl", "wsl2"),
     "windows": ("windows", "win", "win64", "win32"),
-    "linux": ("linux", "ubuntu", "manylinux", "rockylinux", "debian"),
+    "linux": ("linux", "ubuntu", "manylinux", "musllinux", "rockylinux", "debian"),
 }
 _ARCHES = {
     "arm64": ("arm", "arm64", "aarch64", "sbsa"),
-    "amd64": ("amd64", "x64", "x8664", "linux64", "win64"),
+    "amd64": ("amd64", "x64", "x86", "x8664", "linux64", "win64"),
 }
 _JUST_A_PLATFORM = re.compile(
-    r"((linux|windows|win|wsl)[-_/]?)?(64|x64|x86_64|amd64|arm64|aarch64)?", re.IGNORECASE
+    r"((linux|windows|win|wsl)[-_/]?)?(64|x64|x86|x86[-_]64|amd64|arm64|aarch64)?", re.IGNORECASE
 )
+_TIMES = r"(?<![A-Za-z0-9])([0-9]{1,2})x[-_ ]?(?=[A-Za-z])"
+_IN_AN_IMAGE = re.compile(
+    r"cuda[-_:]?(1[0-9]\.[0-9]+(?:\.[0-9]+)?)|(?<![a-z])cu(?:da)?(1[0-9]{2})(?![0-9.])"
+)
+# Of cibuildwheel or of a wheel's name.
+_WHEEL_TAG = re.compile(
+    r"(?P<python>cp3[0-9]+t?)(?:-(?:\*|(?P<platform>(?:manylinux|musllinux|win|macosx)\w*)))?"
+)
+_OTHER_MAKERS = "rocm|hip|xpu|mps|sycl|oneapi"
 
 
 class Translated(NamedTuple):
@@ -60,21 +69,15 @@ class Translated(NamedTuple):
 
 
 class Translator:
-    def __init__(
-        self, jobs: list[SourceRow], gpus: list[str], is_reserved: Callable[[str], bool]
-    ) -> None:
+    def __init__(self, gpus: list[str], is_reserved: Callable[[str], bool]) -> None:
         self.gpus = gpus
         self.is_reserved = is_reserved
-        self.names_cuda = any(
-            _meaning(key) == "ctk" for job in jobs for key, _ in _flat(job.values)
-        )
 
     def translate(self, job: SourceRow) -> Translated:
         fields: dict[str, str] = {}
         env = {}
         labels = {}
-        for key, value in _flat(job.values):
-            meaning = _meaning(key)
+        for key, value, meaning in _unpacked(job.values):
             if key.lower().startswith("env."):
                 env[key[4:]] = value
             elif meaning == "label" and _reads_as_label(value):
@@ -102,7 +105,8 @@ class Translator:
             if key.startswith("with.") and _meaning(key) == "label"
         ]
         hints = [*labels.values(), *texts(settings.get("runs-on")), *called, job.system]
-        fields = self.from_labels(hints, " ".join(texts(settings.get("container")))) | fields
+        container = mapping(settings.get("container")) or {"image": settings.get("container")}
+        fields = self.from_labels(hints, container) | fields
         if fields.get("os") == "windows":
             runner.pop("container", None)
         optional = str(settings.get("continue-on-error")).lower() == "true"
@@ -127,7 +131,7 @@ class Translator:
             )
         if field == "arch":
             return _named(_ARCHES, value) or (
-                value if value in ("ppc64le", "s390x", "x86", "i686") else ""
+                value if value in ("ppc64le", "s390x", "i686") else ""
             )
         if field == "gpu":
             return (
@@ -146,24 +150,30 @@ class Translator:
         name = re.sub("[^a-z0-9]+", "_", key.lower()).strip("_")[:32]
         return name if name[:1].isalpha() and not self.is_reserved(name) else f"matrix_{name}"
 
-    def from_labels(self, labels: list[str], container: str) -> dict[str, str]:
-        counted = next(
-            filter(None, (re.search(r"\b([0-9])x(?=[A-Za-z])", label) for label in labels)), None
-        )  # 2xA100
-        labels = [re.sub(r"\b[0-9]x(?=[A-Za-z])", "", label) for label in labels]
+    def from_labels(self, labels: list[str], container: Values) -> dict[str, str]:
+        counts = [number for label in labels for number in self.counts_in(label)]
+        labels = [re.sub(_TIMES, " ", label) for label in labels]
         text = " ".join(labels)
         fields = {"os": _named(_SYSTEMS, text), "arch": _named(_ARCHES, text)}
         fields["gpu"] = next(filter(None, map(self.gpu_in, labels)), "")
-        if not fields["gpu"] and ({"gpu", "gpus"} & word_runs(text) or "--gpus" in container):
+        asks_for_gpus = "--gpus" in str(container.get("options"))
+        if not fields["gpu"] and ({"gpu", "gpus"} & word_runs(text) or asks_for_gpus):
             fields["gpu"] = "any"
-        fields["gpus"] = counted[1] if counted and fields["gpu"] else ""
+        fields["gpus"] = counts[0] if counts else ""
         if fleet := re.search(
             r"gpu-\w+-(earliest|latest)-([0-9]+)\b", text
         ):  # NVIDIA's own runners
             fields |= {"driver": fleet[1], "gpus": fleet[2]}
-        if toolkit := re.search(r"cuda:([0-9]+\.[0-9]+(\.[0-9]+)?)", container):
-            fields["ctk"] = toolkit[1]
+        if toolkit := _IN_AN_IMAGE.search(str(container.get("image"))):
+            fields["ctk"] = self.field("ctk", toolkit[1] or toolkit[2])
         return {field: value for field, value in fields.items() if value}
+
+    def counts_in(self, label: str) -> Iterator[str]:
+        """Of 2xA100, but not of an instance's size such as 4xlarge."""
+        for found in re.finditer(_TIMES, label):
+            counted = spelling("gpu", label[found.end() :])
+            if counted.startswith(("gpu", *self.gpus)):
+                yield found[1]
 
     def completed(self, fields: dict[str, str]) -> dict[str, str]:
         gpu = "any" if fields.keys() & {"driver", "gpus"} else "none"
@@ -178,12 +188,8 @@ class Translator:
     def obstacle(self, fields: dict[str, str], env: dict[str, str]) -> str:
         if fields.get("os") == "macos":
             return "macOS has no CUDA"
-        other = any(
-            re.fullmatch(r"(rocm|hip|xpu|mps)[0-9.-]*", value, re.IGNORECASE)
-            for value in fields.values()
-        )
-        if other or (self.names_cuda and fields.get("ctk", "none") == "none"):
-            return "it has no CUDA"
+        if any(_is_of_another_maker(key, value) for key, value in fields.items()):
+            return "it is for another maker's GPUs"
         if any("${{" in value for value in (*fields.values(), *env.values())):
             return "a value is a GitHub expression"
         unfit = [name for name in env if not re.fullmatch(VARIABLE, name)]
@@ -198,15 +204,49 @@ def _meaning(key: str) -> str | None:
     return next((field for field, names in _KEYS.items() if name in names or whole in names), None)
 
 
+def _is_of_another_maker(key: str, value: str) -> bool:
+    """As in `backend: rocm`, `cuda: rocm6.2` or `rocm_version: 6.2`."""
+    if re.fullmatch(f"(?:{_OTHER_MAKERS})[0-9.-]*", value, re.IGNORECASE):
+        return True
+    named = re.fullmatch(f"(?:use_|with_)?(?:{_OTHER_MAKERS})(?:_ver|_version)?", key)
+    return bool(named) and value.lower() not in ("false", "none", "off", "no", "0")
+
+
 def _flat(values: Values, prefix: str = "") -> Iterator[tuple[str, str]]:
     for key, value in values.items():
         if isinstance(value, dict):
             yield from _flat(value, f"{prefix}{key}.")
+        elif isinstance(value, list):
+            yield prefix + key, " ".join(map(str, value))
+        elif not is_null(value):
+            yield prefix + key, str(value)
+
+
+def _unpacked(values: Values) -> Iterator[tuple[str, str, str | None]]:
+    """Each key with its value and its meaning, which the value tells where the key does not."""
+    for key, value in _flat(values):
+        meaning = _meaning(key)
+        wheel = _WHEEL_TAG.fullmatch(value)
+        if key.lower().startswith("env."):
+            yield key, value, None
+        elif wheel and meaning in (None, "python", "label"):
+            yield key, wheel["python"], "python"
+            if wheel["platform"]:
+                yield key, _platform_of(wheel["platform"]), "label"
+        elif meaning is None and _is_a_platform(value):
+            yield key, value, "label"
         else:
-            yield (
-                prefix + key,
-                " ".join(map(str, value)) if isinstance(value, list) else str(value or ""),
-            )
+            yield key, value, meaning
+
+
+def _platform_of(tag: str) -> str:
+    """manylinux and its version tell no more than Linux. musllinux does."""
+    return re.sub(r"^manylinux(?:[0-9]+|_[0-9]+_[0-9]+)?", "linux", tag).replace("macosx", "macos")
+
+
+def _is_a_platform(value: str) -> bool:
+    plain = _JUST_A_PLATFORM.fullmatch(value) and not value.isdigit()
+    return bool(value and plain) or value.lower() in _SYSTEMS["macos"]
 
 
 def _named(names: dict[str, tuple[str, ...]], text: str) -> str:

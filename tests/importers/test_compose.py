@@ -69,6 +69,28 @@ def test_values_compare_as_github_compares_them(repo):
             {"arch": "amd64", "matrix_arch": "sm_80", "matrix_name": "fast"},
         ),
         ("{gpu-arch-version: 13.0, runner: gpu-2xA100}", {"ctk": "13.0", "gpu": "a100", "gpus": 2}),
+        ("{runner: big.4xlarge.gpu}", {"gpu": "any", "gpus": 1}),
+        ("{runner: linux.g5.12xlarge.a10g}", {"gpu": "a10g", "gpus": 1}),
+        ("{runner: gpu-4x-h100}", {"gpu": "h100", "gpus": 4}),
+        (
+            "{cuda: '12.6', system: windows, cpu: x64}",
+            {"id": "windows-amd64-py3.12-ctk12.6-system-cpu"},
+        ),
+        (
+            "{cuda: '13.4', system: windows, cpu: arm64}",
+            {"id": "windows-arm64-py3.12-ctk13.4-system-cpu"},
+        ),
+        ("{cuda: ''}", {"ctk": "none"}),
+        ("{cuda: cpu, rocm: false}", {"ctk": "none"}),
+        ("{cuda: '11.7', arch: x86}", {"ctk": "11.7", "arch": "amd64"}),
+        ("{build: cp313-manylinux_aarch64}", {"id": "linux-arm64-py3.13-cpu"}),
+        ("{only: cp314t-win_amd64}", {"id": "windows-amd64-py3.14t-cpu"}),
+        (
+            "{tag: cp310-manylinux_2_28_x86_64, bits: 64}",
+            {"python": "3.10", "arch": "amd64", "bits": "64"},
+        ),
+        ("{py: 3.13, mpi: null, blas: ~}", {"id": "linux-amd64-py3.13-cpu"}),
+        ("{mpi: 'null'}", {"mpi": "null"}),
         ("{cuda: 13.0, os: rockylinux8}", {"os": "linux", "matrix_os": "rockylinux8"}),
     ],
 )
@@ -117,7 +139,7 @@ def test_what_is_lost_or_assumed_is_said(repo):
     for remark in (
         "container could not be carried over",
         "names no GPU for 1 row",
-        "1: it has no CUDA",
+        "1: it is for another maker's GPUs",
     ):
         assert remark in done.err
 
@@ -126,14 +148,14 @@ def test_what_cannot_be_carried_over_stays_as_a_comment_and_is_counted(repo):
     done, rows = imported(
         repo,
         workflow(
-            "{include: [{os: macos-14, cuda: 12.9}, {cuda: cpu}, {cuda: 13.0, gpu: v100}, {cuda: 12.9, gpu: mi300}, {cuda: 12.9}]}"
+            "{include: [{os: macos-14, cuda: 12.9}, {rocm-version: 6.2}, {cuda: 13.0, gpu: v100}, {cuda: 12.9, gpu: mi300}, {cuda: 12.9}]}"
         ),
     )
     assert len(rows) == 1
     assert "4 rows could not be carried over" in done.err
     for reason in (
         "macOS has no CUDA: {os: macos-14",
-        "it has no CUDA",
+        "it is for another maker's GPUs",
         "CUDA 13.0 cannot target the V100",
         "unknown gpu 'mi300'",
     ):
@@ -186,9 +208,30 @@ def test_several_matrices_are_listed_until_one_is_chosen(repo):
         (workflow("${{ fromJSON(needs.a.outputs.m) }}"), "computed from"),
         (workflow("{a: [1], exclude: [{b: 1}]}"), "not an axis"),
         ("name: x", "no matrix"),
-        (workflow("{cuda: [cpu]}"), "no row can be"),
+        (workflow("{cuda: [rocm6.2]}"), "no row can be"),
     ],
 )
 def test_refusals(repo, text, why):
     repo.write("theirs.yml", text)
     assert why in repo.call("import", "theirs.yml", code=2).err
+
+
+@pytest.mark.parametrize(
+    ("image", "ctk"),
+    [
+        ("me/dev:2.5-cuda12.4-devel", "12.4"),
+        ("me/dev:cuda-12.6.3-cudnn9", "12.6.3"),
+        ("me/dev:torch2.8-cu128", "12.8"),
+        ("nvidia/cuda:12.9.1-devel-ubuntu24.04", "12.9.1"),
+        ("me/dev:cudnn9-24.01", "none"),
+    ],
+)
+def test_the_toolkit_in_an_images_name(repo, image, ctk):
+    done, rows = imported(repo, workflow("{gpu: [l4]}", f"container: {image}"))
+    assert pick(rows, "ctk") == [(ctk,)]
+    assert ("names no toolkit" in done.err) == (ctk == "none")
+
+
+def test_a_platform_that_has_no_such_toolkit_is_a_comment(repo):
+    rows = "{include: [{cuda: '12.6', system: windows, cpu: arm64}, {cuda: '12.6'}]}"
+    assert "CUDA 12.6 does not exist for windows on arm64" in imported(repo, workflow(rows))[0].out
