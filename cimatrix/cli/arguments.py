@@ -89,7 +89,7 @@ def _check(parser: ArgumentParser) -> None:
 
 def _import(parser: ArgumentParser) -> None:
     parser.add_argument("source", metavar="FILE", help="a workflow, or a file of rows")
-    parser.add_argument("--job", metavar="J", help="which of several matrices")
+    _repeated(parser, "--job", "J", "which of several matrices")
 
 
 def _shrink(parser: ArgumentParser) -> None:

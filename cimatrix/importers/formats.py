@@ -8,6 +8,7 @@ from ..config.nodes import Seq
 from ..config.reader import Source
 from ..runtime.report.errors import BadInput, Diagnostic, Place, some, suggest
 from . import github
+from .foreign import refuse_own_rules
 from .github import Values, mapping
 
 _SYSTEMS = ("linux", "windows", "wsl", "macos")
@@ -105,35 +106,23 @@ def _rows(source: Source, rows: object) -> list[Values]:
 FORMATS: list[Callable[[Source], Found]] = [workflow, by_system, by_job, bare]
 
 
-def choose(source: Source, job: str | None) -> list[SourceRow]:
+def choose(source: Source, jobs: list[str]) -> list[SourceRow]:
+    """The rows of these matrices, or of the only one."""
+    if not dict(workflow(source)) and "on" not in mapping(source.data):
+        refuse_own_rules(source)
     found = next(filter(None, (dict(read(source)) for read in FORMATS)), {})
     place = Place(source.name)
     if not found:
         source.raise_errors()
-        raise BadInput(
-            Diagnostic(
-                "there is no matrix in this file",
-                place,
-                help="give a workflow with a `strategy.matrix`, or a file of rows by tier",
-            )
-        )
-    if job is None and len(found) > 1:
-        raise BadInput(
-            Diagnostic(
-                f"this file has {len(found)} matrices: {some(found, 100)}",
-                place,
-                help="choose one with --job",
-            )
-        )
-    if job is not None and job not in found:
-        raise BadInput(
-            Diagnostic(
-                f"no matrix is named '{job}'",
-                place,
-                f"There are: {some(found, 100)}",
-                suggest(job, found),
-            )
-        )
-    jobs = found[job or next(iter(found))]()
+        way_out = "give a workflow with a `strategy.matrix`, or a file of rows by tier"
+        raise BadInput(Diagnostic("there is no matrix in this file", place, help=way_out))
+    if not jobs and len(found) > 1:
+        message = f"this file has {len(found)} matrices: {some(found, 100)}"
+        raise BadInput(Diagnostic(message, place, help="choose one or more with --job"))
+    if unknown := [job for job in jobs if job not in found]:
+        message = f"no matrix is named '{unknown[0]}'"
+        detail = f"There are: {some(found, 100)}"
+        raise BadInput(Diagnostic(message, place, detail, suggest(unknown[0], found)))
+    rows = [row for job in dict.fromkeys(jobs or found) for row in found[job]()]
     source.raise_errors()
-    return jobs
+    return rows

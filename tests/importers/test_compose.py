@@ -235,3 +235,30 @@ def test_the_toolkit_in_an_images_name(repo, image, ctk):
 def test_a_platform_that_has_no_such_toolkit_is_a_comment(repo):
     rows = "{include: [{cuda: '12.6', system: windows, cpu: arm64}, {cuda: '12.6'}]}"
     assert "CUDA 12.6 does not exist for windows on arm64" in imported(repo, workflow(rows))[0].out
+
+
+def test_several_jobs_give_the_rows_of_all(repo):
+    text = "a: {nightly: [{CUDA_VER: 12.9}]}\nb: {nightly: [{CUDA_VER: 13.0}]}\nc: {nightly: [{CUDA_VER: 12.6}]}"
+    assert pick(imported(repo, text, "--job", "a", "--job", "b")[1], "ctk") == [
+        ("12.9",),
+        ("13.0",),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "why"),
+    [
+        ("nightly: [{cuda: 12.9}]\nexclude: [{cuda: 12.9}]", "`exclude` changes"),
+        ("linux: {nightly: [{cuda: 12.9}]}\nexclude: [{cuda: 12.9}]", "`exclude` changes"),
+        ("workflows:\n  exclude: [{a: b}]\n  nightly: [{cuda: 12.9}]", "`exclude` changes"),
+        ("nightly: [{ctk: 12.X}]\nctk_versions: {12.9: {alias: 12.X}}", "`alias` changes"),
+        ("nightly:\n  - {extends: base, cuda: 12.9}", "takes values from elsewhere"),
+        ("nightly:\n  - {cuda: 12.9, std: [17, 20]}", "may stand for several rows"),
+    ],
+)
+def test_a_format_with_rules_of_its_own_gets_one_message_and_no_rows(repo, text, why):
+    repo.write("theirs.yml", text)
+    done = repo.call("import", "theirs.yml", code=2)
+    assert (done.out, done.err.count("error:")) == ("", 1)
+    assert "theirs.yml:2:" in done.err
+    assert why in done.err
