@@ -13,6 +13,8 @@ from ..planning.values import is_reserved
 from ..runtime.report.errors import BadInput, Diagnostic, Place, count
 from ..runtime.report.output import say
 
+_LEFT = "Left to do: mend `install` and `test`, and move the job's other steps to `workflow`."
+
 
 def convert(args: Namespace) -> int:
     source = Source.read(Path(args.source))
@@ -36,7 +38,7 @@ def convert(args: Namespace) -> int:
     print(imported.text, end="")
     tiers = ", ".join(f"{len(plan.tier(tier))} in {tier}" for tier in plan.tiers)
     say(
-        "\n".join([f"imported {count(len(plan.rows), 'row')}: {tiers}", *imported.remarks]),
+        "\n".join([f"imported {count(len(plan.rows), 'row')}: {tiers}", *imported.remarks, _LEFT]),
         aside=True,
     )
     return 0

@@ -11,6 +11,7 @@ from ..runtime.report.document import one_line
 from ..runtime.report.errors import count
 from . import runners
 from .formats import SourceRow
+from .github import Values
 from .spellings import Translated, Translator
 
 # From a row's fields and variables to its id and its architecture, or else to why it is impossible.
@@ -44,9 +45,11 @@ class _Collection:
         self.runners: runners.Served = []
         self.variants: dict[str, list[Translated]] = {}  # by id
         self.twice = 0
+        self.on: dict[str, Values] = {}  # by tier
 
     def add(self, source: SourceRow, row: Translated) -> None:
         tier = _tier_name(source.tier)
+        self.on[tier] = source.start.on
         id, arch, obstacle = (
             ("", "", row.obstacle) if row.obstacle else self.judge(row.fields, row.env)
         )
@@ -92,6 +95,9 @@ def compose(jobs: list[SourceRow], translator: Translator, judge: Judge, origin:
     remarks = list(_remarks(found, rows, any("python" not in row.fields for row in translated)))
     if lost:
         remarks.append("the job's container could not be carried over: add it under `runners`")
+    remarks += dict.fromkeys(remark for job in jobs for remark in job.start.remarks)
+    if any("if" in job.settings for job in jobs):
+        remarks.append("the job's `if` is not carried over: give it to the tier")
     return Imported(
         "\n".join(_lines(found, rows, origin)) + "\n" if rows else "", len(rows), remarks
     )
@@ -181,6 +187,8 @@ def _tiers(found: _Collection, axes: dict[str, list[str]], unsaid: dict[str, str
         own = [row for row in rows if parent is None or row not in done[parent]]
         done[tier] = rows
         yield f"  {flow(tier)}:"
+        if found.on[tier]:
+            yield f'    "on": {flow(found.on[tier])}'
         if parent:
             yield f"    extends: {flow(parent)}"
         if own:

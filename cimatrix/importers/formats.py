@@ -10,6 +10,7 @@ from ..runtime.report.errors import BadInput, Diagnostic, Place, some, suggest
 from . import github
 from .foreign import refuse_own_rules
 from .github import Values, mapping
+from .triggers import Start, start_of
 
 _SYSTEMS = ("linux", "windows", "wsl", "macos")
 _TIERS = ("pull-request", "pull_request", "nightly")
@@ -20,6 +21,7 @@ class SourceRow(NamedTuple):
     values: Values
     system: str = ""  # from the section that it stands in
     settings: Values = {}  # of a workflow's job, with this row's values filled in
+    start: Start = Start()  # of its workflow
 
 
 Found = Iterator[tuple[str, Callable[[], list[SourceRow]]]]
@@ -35,14 +37,15 @@ def workflow(source: Source) -> Found:
 def _rows_of_job(source: Source, name: str, job: Values) -> list[SourceRow]:
     settings = {
         key: job[key]
-        for key in ("runs-on", "container", "continue-on-error", "with")
+        for key in ("runs-on", "container", "continue-on-error", "with", "if")
         if job.get(key)
     }
     rows = github.expand(
         source, ("jobs", name, "strategy", "matrix"), mapping(job["strategy"])["matrix"]
     )
+    start = start_of(mapping(source.data).get("on"))
     return [
-        SourceRow("pull-request", row, "", mapping(github.filled(settings, row))) for row in rows
+        SourceRow(start.tier, row, "", mapping(github.filled(settings, row)), start) for row in rows
     ]
 
 

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+import yaml
 
 
 def imported(repo, text, *argv):
@@ -262,3 +263,28 @@ def test_a_format_with_rules_of_its_own_gets_one_message_and_no_rows(repo, text,
     assert (done.out, done.err.count("error:")) == ("", 1)
     assert "theirs.yml:2:" in done.err
     assert why in done.err
+
+
+@pytest.mark.parametrize(
+    ("on", "tier", "events", "said"),
+    [
+        ("pull_request", "pull-request", {"pull_request": None, "merge_group": None}, ""),
+        ("{schedule: [{cron: '0 4 * * 1'}]}", "nightly", {"schedule": [{"cron": "0 4 * * 1"}]}, ""),
+        ("{push: {tags: ['v*']}}", "push", {"push": {"tags": ["v*"]}}, ""),
+        (
+            "[push, pull_request, issues]",
+            "pull-request",
+            {"push": {}, "pull_request": {}},
+            "`issues` is not",
+        ),
+        ("{push: {paths: [src]}}", "push", {"push": {}}, "filter on paths"),
+        ("workflow_dispatch", "by-hand", {}, ""),
+    ],
+)
+def test_a_workflows_triggers_choose_the_tier(repo, on, tier, events, said):
+    done, rows = imported(repo, f"on: {on}\n" + workflow("{cuda: [12.9]}"))
+    assert rows[0]["tiers"] == [tier]
+    rendered = yaml.safe_load(repo.read(f".github/workflows/cimatrix-{tier}.yml"))[True]
+    del rendered["workflow_dispatch"]
+    assert rendered == events
+    assert said in done.err
