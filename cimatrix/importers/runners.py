@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ..config.model import WrittenContainer
 from ..config.writer import flow, key_order
+from ..runtime.plan.versions import minor
 from .github import Values, mapping
 
 Runner = Values  # an item of `runners`, without its `when`
@@ -50,8 +51,15 @@ def _container(written: object) -> Values:
 
 
 def tells_apart(rows: Served, keys: list[str]) -> bool:
+    written = {row.get("ctk") for row, _ in rows}
     seen: dict[tuple[str | None, ...], Runner] = {}
-    return all(seen.setdefault(tuple(map(row.get, keys)), runner) == runner for row, runner in rows)
+    for row, runner in rows:
+        # A condition on 13.0.0 also holds for a row with 13.0.
+        shorter = minor(row.get("ctk", ""))
+        asked = row | {"ctk": shorter} if shorter in written else row
+        if seen.setdefault(tuple(map(asked.get, keys)), runner) != runner:
+            return False
+    return True
 
 
 def lines(rows: Served) -> Iterator[str]:

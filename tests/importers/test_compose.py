@@ -288,3 +288,10 @@ def test_a_workflows_triggers_choose_the_tier(repo, on, tier, events, said):
     del rendered["workflow_dispatch"]
     assert rendered == events
     assert said in done.err
+
+
+@pytest.mark.parametrize("other", ["windows-2025", "ubuntu-22.04"])
+def test_a_minor_and_its_patch_release_keep_their_own_runners(repo, other):
+    matrix = f"{{include: [{{os: ubuntu-24.04, cuda: '13.0'}}, {{os: {other}, cuda: 13.0.0}}]}}"
+    _, rows = imported(repo, workflow(matrix, "runs-on: ${{ matrix.os }}"))
+    assert pick(rows, "ctk", "runs-on") == [("13.0", "ubuntu-24.04"), ("13.0.0", other)]
