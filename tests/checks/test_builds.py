@@ -81,7 +81,9 @@ def test_a_finding(repo, text, row, code, said):
     ],
 )
 def test_no_finding(repo, text, row):
-    assert "0 errors, 0 warnings, 0 notes" in repo.matrix(text + SUITE, row).call("check").out
+    said = repo.matrix(text + SUITE, row).call("check").text
+    # The tests' own Python may be past its end of life.
+    assert f"0 errors, 0 warnings, {said.count('note[end-of-life]: Python')} note" in said
 
 
 def test_resolving_reads_the_project_that_a_built_wheel_is_of(offline):

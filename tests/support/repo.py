@@ -50,7 +50,8 @@ class Repo:
 
     def online(self):
         """This machine's own variables, for a test that downloads."""
-        return {**os.environ, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+        own = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+        return own | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
 
     def write(self, name, text):
         file = Path(os.path.normpath(self.path / name))
