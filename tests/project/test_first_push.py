@@ -4,8 +4,7 @@ import pytest
 import yaml
 from support import PYTHON
 from support import wheels as wheel_maker
-from support.act import act
-from support.repo import Repo
+from support.act import act, checkout
 
 PROJECT = f"""
 [build-system]
@@ -40,8 +39,7 @@ def project(repo):
 
 
 def test_a_fresh_projects_first_pull_request_is_green_on_githubs_runners(tmp_path, wheels):
-    repo = project(Repo(tmp_path / "fresh"))
-    (repo.path / ".git").rmdir()
+    repo = project(checkout(tmp_path))
     repo.run("init")
     repo.run("render")
     assert {row["runs-on"] for row in repo.rows("--tier", "pull-request")} == {"ubuntu-24.04"}

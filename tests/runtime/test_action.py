@@ -5,8 +5,7 @@ import shutil
 import pytest
 from support import PYTHON, ROOT, docs, hosts
 from support import wheels as wheel_maker
-from support.act import act
-from support.repo import Repo
+from support.act import act, checkout
 
 MATRIX = """
 axes: {ctk: [12.6, 12.9], python: [THIS_PYTHON]}
@@ -48,8 +47,7 @@ FORK = {
 
 @pytest.fixture
 def repo(tmp_path):
-    repo = Repo(tmp_path / "sample")
-    (repo.path / ".git").rmdir()
+    repo = checkout(tmp_path)
     wheel_maker.sample_project(repo)
     repo.write("tests/test_row.py", TESTS)
     repo.write("tests/conftest.py", hosts.USE_GPU)

@@ -2,8 +2,7 @@
 
 import pytest
 from support import PYTHON, builds, docs, hosts
-from support.act import act
-from support.repo import Repo
+from support.act import act, checkout
 
 WHEEL = f"wheel-linux-amd64-py{PYTHON}-ctk12.9"
 WORKFLOW = "cimatrix-pull-request.yml"
@@ -11,9 +10,7 @@ WORKFLOW = "cimatrix-pull-request.yml"
 
 @pytest.fixture
 def repo(tmp_path):
-    repo = Repo(tmp_path / "sample")
-    (repo.path / ".git").rmdir()
-    return repo
+    return checkout(tmp_path)
 
 
 @pytest.fixture

@@ -6,8 +6,7 @@ import random
 import pytest
 from support import PYTHON
 from support import wheels as wheel_maker
-from support.act import act
-from support.repo import Repo
+from support.act import act, checkout
 
 from cimatrix.runtime.report.github import unmaskable
 
@@ -17,8 +16,7 @@ CALL = "uses: ./.github/workflows/cimatrix.yml"
 
 @pytest.fixture
 def repo(tmp_path):
-    repo = Repo(tmp_path / "sample")
-    (repo.path / ".git").rmdir()
+    repo = checkout(tmp_path)
     wheel_maker.sample_project(repo)
     return repo
 

@@ -7,8 +7,7 @@ import pytest
 import yaml
 from support import large_download, tool
 from support import wheels as wheel_maker
-from support.act import act
-from support.repo import Repo
+from support.act import act, checkout
 
 from cimatrix.runtime.plan.model import FIRST_UV
 
@@ -19,8 +18,7 @@ RUNNERS_USER = 1234
 
 @pytest.fixture
 def repo(tmp_path):
-    repo = Repo(tmp_path / "sample")
-    (repo.path / ".git").rmdir()
+    repo = checkout(tmp_path)
     wheel_maker.sample_project(repo)
     return repo
 

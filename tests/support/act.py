@@ -10,6 +10,7 @@ from typing import NamedTuple
 from cimatrix.render.actions import PINS
 
 from . import BIN, STANDINS, missing, tool
+from .repo import Repo
 
 _NOISE = re.compile("not located inside a git repository|unable to get git revision")
 
@@ -20,6 +21,13 @@ class Run(NamedTuple):
     jobs: dict  # by id; for a matrix, the worst of its results
     names: set
     results: dict  # the rows' result files, by id
+
+
+def checkout(tmp_path):
+    """A repository for act, without the empty `.git` of the others."""
+    repo = Repo(tmp_path / "sample")
+    (repo.path / ".git").rmdir()
+    return repo
 
 
 def act(repo, wheels, workflow, event="pull_request", payload=None, env=None):
