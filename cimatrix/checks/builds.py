@@ -85,6 +85,5 @@ def unfetchable_toolkits(lint: Linter) -> Iterator[Diagnostic]:
 
 def _is_bare(lint: Linter, row: Row) -> bool:
     """A step or a workflow of the user's may install a toolkit."""
-    steps = lint.settings.steps
-    prepared = any(not step.conditional or step.name in row.steps for step in steps)
+    prepared = any(step.is_for(row) for step in lint.settings.steps)
     return is_hosted(row) and bool(lint.settings.matrix.workflow) and not prepared

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from ..planning.triggers import NATURAL
 from ..runtime.report.errors import Diagnostic, near_miss
 from .linter import Linter
 
-_NATURAL = ("pull-request", "nightly")
 _SUGGESTS_A_TRIGGER = re.compile(
     r"(^|[-_])(prs?|pulls?|pull_?requests?|(pre|post)-?(merge|submit)|merge|push|main|ci"
     r"|hourly|daily|nightly|nightlies|weekly|monthly|scheduled?|cron|release)($|[-_])"
@@ -33,7 +33,7 @@ def missing_triggers(lint: Linter) -> Iterator[Diagnostic]:
     for tier, written in matrix.tiers.items():
         by_hand = list(lint.planned.triggers.get(tier, {})) == ["workflow_dispatch"]
         name = tier.lower()
-        meant = _SUGGESTS_A_TRIGGER.search(name) or near_miss(name, _NATURAL, 0.8)
+        meant = _SUGGESTS_A_TRIGGER.search(name) or near_miss(name, NATURAL, 0.8)
         if by_hand and written.on is None and meant:
             yield lint.finding(
                 "no-trigger",

@@ -1,6 +1,7 @@
 """What a YAML file is read into: mappings, lists and text that remember where they stood."""
 
 import re
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from ..runtime.records import Json
@@ -75,6 +76,17 @@ def trail(node: Node, where: Where) -> list[InMap | InSeq]:
             continue  # a short form, as one value is for a list of one
         node = slots[-1].value
     return slots
+
+
+def texts_in(value: object, where: Where = ()) -> Iterator[tuple[str, Where]]:
+    """Each text in it, with its place."""
+    if isinstance(value, str):
+        yield value, where
+    elif isinstance(value, Mapping):
+        for key, item in value.items():
+            yield from texts_in(item, (*where, key))
+    elif isinstance(value, list | tuple):
+        yield from texts_in(dict(enumerate(value)), where)
 
 
 def depth_of(node: Node) -> int:

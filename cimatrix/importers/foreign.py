@@ -22,9 +22,10 @@ _ALIASES = ("alias", "aliases")
 def refuse_own_rules(source: Source) -> None:
     """For a file that is no workflow."""
     data = source.data
-    only_rows = isinstance(data, dict) and list(data) == ["include"]
-    where: Where = ("include",) if only_rows else ()
-    signs = _signs(data["include"] if isinstance(data, dict) and only_rows else data, where)
+    if isinstance(data, dict) and list(data) == ["include"]:  # then it only holds the rows
+        signs = _signs(data["include"], ("include",))
+    else:
+        signs = _signs(data, ())
     if sign := next(signs, None):
         place, detail = sign
         way_out = "have your generator print its rows as a JSON list, and import that"

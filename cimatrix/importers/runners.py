@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ..config.model import WrittenContainer
+from ..config.nodes import texts_in
 from ..config.writer import flow, key_order
 from ..runtime.plan.versions import minor
 from .github import Values, mapping
@@ -13,12 +14,8 @@ Served = list[tuple[dict[str, str], Runner]]  # each row's values, with its runn
 
 
 def texts(value: object) -> list[str]:
-    """Every text in a value."""
-    if isinstance(value, dict):
-        return texts(list(value.values()))
-    if isinstance(value, list):
-        return [text for item in value for text in texts(item)]
-    return [str(value)] if value else []
+    """Every text in a value that is not empty."""
+    return [str(text) for text, _ in texts_in(value) if text]
 
 
 def runner_of(settings: Values, hosted: list[str]) -> Runner:

@@ -14,6 +14,7 @@ from ..runtime.plan.store import digest
 from ..runtime.records import Json, encode_record
 from .settings import Settings
 
+OF_THE_RUN = {RUN_ID: "${{ github.run_id }}"}  # the placeholder, as a workflow's own text has it
 _HOSTED = {
     (System.LINUX, Arch.AMD64): "ubuntu-24.04",
     (System.LINUX, Arch.ARM64): "ubuntu-24.04-arm",
@@ -35,7 +36,7 @@ def job_shape(group: str, labelled: bool, container: Container | None) -> dict[s
     labels = "${{ matrix.runs-on }}"
     shape: dict[str, Json] = {"runs-on": labels}
     if group:
-        group = fill(group, {RUN_ID: "${{ github.run_id }}"})
+        group = fill(group, OF_THE_RUN)
         shape["runs-on"] = {"group": group, "labels": labels} if labelled else {"group": group}
     if container:
         image = container.image if "${{" in container.image else "${{ matrix.image }}"

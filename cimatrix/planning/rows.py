@@ -4,6 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ..catalog import pins as catalog_pins
+from ..config.model import Runner
 from ..runtime.plan import pins
 from ..runtime.plan.conditions import keys_of
 from ..runtime.plan.facts import Facts
@@ -87,7 +88,7 @@ class RowMaker:
             container=route.container,
             job=route.job,
             cost=route.cost,
-            environment=self._environment(fields, resolved.runner),
+            environment=self._environment(fields, runner),
             vars=variables,
             pins=key,
             constraints=self.constraints(key, packages, applying.pinning),
@@ -121,10 +122,9 @@ class RowMaker:
                 values |= {name: fill(text, values) for name, text in item.set.items()}
         return {name: values[name] for name in settings.var_names}
 
-    def _environment(self, fields: Fields, runner: int | None) -> EnvironmentKind:
-        chosen = None if runner is None else self.settings.matrix.runners[runner].environment
-        if chosen:
-            return EnvironmentKind(chosen)
+    def _environment(self, fields: Fields, runner: Runner | None) -> EnvironmentKind:
+        if runner and runner.environment:
+            return EnvironmentKind(runner.environment)
         if (
             fields.jetpack
             and self.settings.catalog.jetpacks[fields.jetpack.minor].python == fields.python

@@ -2,16 +2,17 @@
 
 import datetime
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..catalog.facts import Catalog
 from ..config import model
-from ..config.nodes import Where
+from ..config.nodes import Where, texts_in
 from ..config.reader import Source
 from ..runtime.plan.conditions import Condition, spelling
 from ..runtime.plan.model import Command, Expect, Rule
 from ..runtime.plan.placeholders import BUILT_IN, RUN_ID, UNDOTTED, names_in, near_misses
+from ..runtime.plan.row import Row
 from ..runtime.plan.vocabulary import BadValue, one_of
 from ..runtime.records import Json
 from ..runtime.runner.toolkits.components import ALWAYS, COMPONENTS
@@ -45,6 +46,9 @@ class Step(NamedTuple):
     @property
     def conditional(self) -> bool:
         return bool(self.choice.when or self.choice.unless)
+
+    def is_for(self, row: Row) -> bool:
+        return not self.conditional or self.name in row.steps
 
 
 class Settings:
@@ -111,7 +115,7 @@ class Settings:
         return when, unless
 
     def check_placeholders(self, value: object, where: Where) -> None:
-        for text, place in _texts(value, where):
+        for text, place in texts_in(value, where):
             # Only labels and steps are filled in where the run is known.
             also = [RUN_ID] if where[0] == "workflow" or "runs-on" in where else []
             for name, close in near_misses(text, self.placeholders + also):
@@ -123,7 +127,7 @@ class Settings:
 
     def placeholders_in_steps(self) -> list[str]:
         parts = [step.body.get(key) for step in self.steps for key in FILLED_IN_STEPS]
-        names = {name for text, _ in _texts(parts, ()) for name in names_in(text)}
+        names = {name for text, _ in texts_in(parts) for name in names_in(text)}
         return sorted(names.intersection(self.placeholders))
 
     def package(self, name: str, axis: model.CustomAxis) -> str:
@@ -233,17 +237,6 @@ class Settings:
         for key in FILLED_IN_STEPS:
             self.check_placeholders(step.get(key), (*where, key))
         return Step(name, Choice(where, when, unless), step_body(self.source, step, where))
-
-
-def _texts(value: object, where: Where) -> Iterator[tuple[str, Where]]:
-    """Each text in it, with its place."""
-    if isinstance(value, str):
-        yield value, where
-    elif isinstance(value, Mapping):
-        for key, item in value.items():
-            yield from _texts(item, (*where, key))
-    elif isinstance(value, list):
-        yield from _texts(dict(enumerate(value)), where)
 
 
 def _constraint(text: str) -> tuple[str, str]:

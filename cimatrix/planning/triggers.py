@@ -8,7 +8,7 @@ from ..runtime.report.errors import near_miss
 
 Events = dict[str, Json]
 
-_NATURAL: dict[str, Events] = {
+NATURAL: dict[str, Events] = {
     "pull-request": {"pull_request": None, "merge_group": None},
     "nightly": {"schedule": [{"cron": "17 3 * * *"}]},  # off the hour, when GitHub is busiest
 }
@@ -46,18 +46,19 @@ def triggers(source: Source, matrix: Matrix, tiers: list[str]) -> dict[str, Even
     for name in tiers:
         on = typed(matrix.tiers[name].on) if matrix.tiers else None
         if on is None or on is True:
-            found[name] = _also_by_hand(_NATURAL.get(name.lower().replace("_", "-"), {}))
+            found[name] = _also_by_hand(NATURAL.get(name.lower().replace("_", "-"), {}))
         elif on is not False:
             found[name] = _also_by_hand(_events(source, name, on))
     return found
 
 
 def _also_by_hand(events: Events) -> Events:
-    found = {"workflow_dispatch": None, **events}
+    found = dict(events)
+    found.setdefault("workflow_dispatch", None)
     for event in found.keys() & {"workflow_dispatch", "workflow_call"}:
         settings = _mapping(found[event])
         found[event] = settings | {"inputs": _mapping(settings.get("inputs")) | _INPUTS}
-    return events | found
+    return found
 
 
 def _mapping(value: Json) -> dict[str, Json]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from ..config import model
-from ..config.nodes import Where, typed
+from ..config.nodes import Where, texts_in, typed
 from ..config.reader import Source
 from ..runtime.records import Json
 from ..runtime.report.errors import near_miss, suggest
@@ -52,15 +52,10 @@ _CHECKOUT_INPUTS = (
 
 def secrets_in(value: object) -> Iterator[str]:
     """The names in its expressions. An empty one stands for a use that names no secret."""
-    if isinstance(value, str):
-        for expression in _EXPRESSION.findall(value):
+    for text, _ in texts_in(value):
+        for expression in _EXPRESSION.findall(text):
             found = _SECRET.findall(expression)
             yield from (dotted or quoted for context, dotted, quoted in found if context)
-    elif isinstance(value, Mapping):
-        yield from secrets_in(list(value.values()))
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from secrets_in(item)
 
 
 def check_secrets(source: Source, value: object, where: Where) -> None:

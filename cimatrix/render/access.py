@@ -11,9 +11,8 @@ READING = {"contents": "read"}
 
 
 def secrets_of(workflow: Workflow, steps: list[Step], rows: list[Row]) -> list[str]:
-    """Those that the jobs of these rows use, and that have to be passed."""
-    chosen = {name for row in rows for name in row.steps}
-    bodies = [step.body for step in steps if not step.conditional or step.name in chosen]
+    """Those that these steps and the jobs of these rows use, and that have to be passed."""
+    bodies = [step.body for step in steps]
     containers = {repr(row.container): row.container for row in rows if row.container}
     used = [*workflow.secrets, *secrets_in([workflow.checkout, bodies, *containers.values()])]
     spellings: dict[str, str] = {}  # GitHub ignores their case

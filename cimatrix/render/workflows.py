@@ -11,7 +11,7 @@ from jinja2 import Environment, StrictUndefined, Template
 from ..config.model import Matrix, Workflow
 from ..config.nodes import typed
 from ..planning.planner import Planned
-from ..planning.routes import job_shape
+from ..planning.routes import OF_THE_RUN, job_shape
 from ..planning.settings import FILLED_IN_STEPS, Settings, Step
 from ..planning.workflow import ONLY_FOR_ROWS, expression_of
 from ..runtime.plan.model import FIRST_UV, MOST_ARTIFACTS, MOST_BUILD_NAMES, Forks, Plan
@@ -88,19 +88,16 @@ def _may_fetch_on_github(row: Row) -> bool:
 def reusable(planned: Planned, workflow: Workflow) -> str:
     plan = planned.plan
     matrix = planned.settings.matrix
-    steps = planned.settings.steps
+
     jobs = [
         *_jobs(plan, matrix, workflow, with_own_jobs(plan.builds)),
         *_jobs(plan, matrix, workflow, plan.rows),
     ]
     required = ["plan", *(job.id for job in jobs if not job.optional)]
     uses = workflow.action or f"./{ACTION_FOLDER}"
-    every = [*plan.builds, *plan.rows]
+
     # Every step is in the file, and may name only secrets that are declared.
-    unconditional = [
-        step._replace(choice=step.choice._replace(when=[], unless=[])) for step in steps
-    ]
-    secrets = access.secrets_of(workflow, unconditional, every)
+    secrets = access.secrets_of(workflow, planned.settings.steps, [*plan.builds, *plan.rows])
     return _template("workflow").render(
         jobs=jobs,
         needs=", ".join(required),
@@ -122,7 +119,7 @@ def _cpu_runner(workflow: Workflow) -> Json:
     """The plan and the gate run code of the pull request, so a fork's go to GitHub's runners."""
     labels = workflow.runs_on
     if Forks(workflow.forks) is Forks.ALLOW or all(map(HOSTED.fullmatch, labels)):
-        labels = [fill(label, {RUN_ID: "${{ github.run_id }}"}) for label in labels]
+        labels = [fill(label, OF_THE_RUN) for label in labels]
         return labels[0] if len(labels) == 1 else labels
     own = "'" + json.dumps(labels).replace("'", "''") + "'"
     if RUN_ID in names_in(own):
@@ -138,7 +135,7 @@ def _checkout(workflow: Workflow, without: tuple[str, ...]) -> str:
 
 def _steps(settings: Settings, part: str) -> str:
     # The rows of a job share its steps, so a step reads the values from the job's matrix.
-    values = {RUN_ID: "${{ github.run_id }}"}
+    values = dict(OF_THE_RUN)
     values |= {name: f"${{{{ matrix._placeholders['{name}'] }}}}" for name in settings.placeholders}
     chosen = [step for step in settings.steps if step.name.startswith(part)]
     return block([_filled(_guarded(step), values) for step in chosen], 6)
@@ -212,7 +209,9 @@ def _guarded(step: Step) -> dict[str, Json]:
 def caller(planned: Planned, workflow: Workflow, tier: str) -> str:
     plan = planned.plan
     rows = plan.tier(tier)
-    secrets = access.secrets_of(workflow, planned.settings.steps, plan.builds_of(rows) + rows)
+    started = plan.builds_of(rows) + rows
+    steps = [step for step in planned.settings.steps if any(map(step.is_for, started))]
+    secrets = access.secrets_of(workflow, steps, started)
     # GitHub holds every job of the called workflow to these, whether it runs or not.
     permissions = access.permissions_of(workflow, (*plan.builds, *plan.rows))
     inputs = {"tier": tier, "where": "${{ inputs.where }}", "without": "${{ inputs.without }}"}
