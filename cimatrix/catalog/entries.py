@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..runtime.plan.fields import Arch
-from ..runtime.plan.versions import Version
+from ..runtime.plan.versions import PythonVersion, Variant, Version
 from ..runtime.records import hyphenated
 
 
@@ -70,3 +70,15 @@ class Platform(NamedTuple):
 @hyphenated
 class PythonRelease(NamedTuple):
     end_of_life: str
+
+
+@hyphenated
+class TorchRelease(NamedTuple):
+    newest: Version | None = None
+    pypi: dict[str, Variant] = {}  # by platform
+    pythons: dict[str, list[PythonVersion]] = {}
+    index_pythons: dict[str, list[PythonVersion]] = {}
+    # By variant and platform, the compute capabilities with code; none where they are not known.
+    variants: dict[Variant, dict[str, list[Version]]] = {}
+    guessed: list[Variant] = []
+    incomplete: bool = False

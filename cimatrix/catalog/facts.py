@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,7 +10,7 @@ from ..runtime.plan.fields import Fields
 from ..runtime.plan.hardware import Board, Hardware
 from ..runtime.plan.versions import Version, major, numbers
 from ..runtime.records import decode
-from .entries import Driver, Gpu, Jetpack, Major, Platform, PythonRelease, Toolkit
+from .entries import Driver, Gpu, Jetpack, Major, Platform, PythonRelease, Toolkit, TorchRelease
 
 DATA = Path(__file__).with_name("data")
 RELEASES = DATA / "releases.json"
@@ -44,6 +45,11 @@ class Catalog:
         self.unreleased = [Version(name) for name in never if name not in self.toolkits]
         self.capabilities = _merged(layers, "capabilities")
         self.hardware = self._hardware()
+        self.layers = layers
+
+    @cached_property
+    def torch(self) -> dict[Version, TorchRelease]:
+        return by_version(_typed(TorchRelease, _merged(self.layers, "torch")))
 
     def _hardware(self) -> Hardware:
         return Hardware(

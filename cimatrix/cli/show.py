@@ -153,6 +153,8 @@ def _settings(plan: Plan, row: Row) -> Iterator[tuple[str, str]]:
         ", ".join(f"{key} {value or 'known only on the host'}" for key, value in expected.items()),
     )
     yield "runs-on", "its rows' own jobs" if row.inline else row.pool
+    if row.torch:
+        yield "torch from", str(row.torch)
     yield "archs", " ".join(row.archs)
     for id in row.builds:
         yield "needs", id

@@ -19,7 +19,7 @@ def shrink(args: Namespace) -> int:
     groups = [[name.strip() for name in goal.split(",")] for goal in goals]
     shrunk = shrinking.shrink(planned, tier, goals if goals in (["pairs"], ["each"]) else groups)
     if args.format == "json":
-        _, rows = derive(planned.settings, planned.tiers.maker, planned.recipes, shrunk.rows)
+        _, rows = derive(planned.resolver, planned.tiers.maker, planned.recipes, shrunk.rows)
         terminal.show_json(terminal.as_json(planned.plan, row) for row in rows)
     else:
         print("\n".join(_as_yaml(planned, tier, shrunk, goals)), flush=True)

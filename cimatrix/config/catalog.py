@@ -2,7 +2,20 @@
 
 from typing import Annotated, Literal
 
-from .types import Branch, Many, Minor, Model, Name, NoExpression, Package, Read, Text, Version, doc
+from .types import (
+    Branch,
+    Many,
+    Minor,
+    Model,
+    Name,
+    NoExpression,
+    Package,
+    Read,
+    Text,
+    Version,
+    doc,
+    matching,
+)
 
 _MAY_BE_BARE = Read(
     lambda value: {} if value is None else value,
@@ -50,6 +63,24 @@ class JetpackPatch(Model):
     tegra: bool = doc("Its toolkit is not that of Arm servers, so wheels do not fit.", False)
 
 
+_Variant = Annotated[str, matching(r"cpu|cu[0-9]{3,4}", "a variant of torch, such as cu130")]
+_Platform = Literal["linux-amd64", "linux-arm64", "windows-amd64", "windows-arm64"]
+_Python = Annotated[str, matching(r"3\.[0-9]{1,2}t?", "a Python, such as 3.14 or 3.14t")]
+
+
+class TorchPatch(Model):
+    newest: Version = doc("Its newest patch release.", "")
+    pypi: dict[_Platform, _Variant] = doc("The variant that PyPI has, for each platform.", {})
+    pythons: dict[_Platform, Many[_Python]] = doc("The Pythons on PyPI, for each platform.", {})
+    index_pythons: dict[_Platform, Many[_Python]] = doc("Those that only PyTorch's index has.", {})
+    variants: dict[_Variant, dict[_Platform, Many[Minor]]] = doc(
+        "Each variant's platforms, with the compute capabilities that it has code for, if known.",
+        {},
+    )
+    guessed: Many[_Variant] = doc("The variants whose capabilities are not confirmed.", [])
+    incomplete: bool = doc("It may have more variants.", False)
+
+
 class CatalogPatch(Model):
     sources: Many[Text] = doc("Where these facts come from.", [])
     toolkits: dict[Minor, Annotated[ToolkitPatch, _MAY_BE_BARE]] = doc("Toolkit minors.", {})
@@ -58,3 +89,4 @@ class CatalogPatch(Model):
         "GPUs, named by words of the name that the driver reports.", {}
     )
     jetpacks: dict[Minor, JetpackPatch] = doc("JetPack minors.", {})
+    torch: dict[Minor, TorchPatch] = doc("PyTorch minors.", {})

@@ -39,6 +39,7 @@ class WrittenFields(Model):
     toolkit: Values = doc("Where the toolkit comes from: wheels, system, both or unpinned.", [])
     jetpack: Values = doc("The JetPack of a Jetson module, such as 6.2.", [])
     compat: Values = doc("true if the host uses a forward-compatibility package.", [])
+    torch: Values = doc("PyTorch: 2.12, 2.12.1, oldest, newest or none.", [])
 
 
 class Defaults(WrittenFields):
@@ -225,7 +226,7 @@ class Build(Conditional):
         description="Commands that leave files in $CIMATRIX_OUT.", min_length=1
     )
     per: Values | None = doc(
-        "What its builds differ by: python, ctk, ctk-major and custom axes. By default [python, ctk]."
+        "What its builds differ by: python, ctk, ctk-major, torch and custom axes. By default python, ctk and torch."
     )
     portable: bool = doc("One build serves every system and architecture.", False)
     ctk: Annotated[dict[Text, Text], short_for("*", str, {"type": ["string", "number"]})] = doc(
@@ -246,6 +247,16 @@ class Gate(Model):
         "What tests that never use the GPU do to a GPU row.", "fail"
     )
     allow: dict[Words, Words] = doc("Tests that may run nowhere, each with its reason.", {})
+
+
+class TorchSettings(Model):
+    index: Annotated[
+        str,
+        matching(
+            r"(https?|file)://[^\s,{}]*\{variant\}[^\s,{}]*",
+            "an index for each variant: write it as https://example.org/whl/{variant}",
+        ),
+    ] = doc("A mirror of PyTorch's index, with {variant} for cu126 and its like.", "")
 
 
 def _known_format(value: object) -> object:
@@ -288,6 +299,7 @@ class Matrix(Model):
     components: Values = doc(
         "What a toolkit holds besides nvcc, cudart and CCCL, such as nvrtc or cublas.", []
     )
+    torch: TorchSettings | None = doc("Where torch comes from. Its releases go under `axes`.")
     builds: dict[
         Annotated[
             str,

@@ -67,7 +67,7 @@ def _asks_for_the_tier(words: FieldReader, key: str) -> bool:
 def _wanted(
     words: FieldReader, key: str, raw: object, where: Where, at_render: bool
 ) -> Wanted | None:
-    known = [*KEYS, "tier", *words.custom]
+    known = [*KEYS, "tier", *words.other_fields]
     if words.builds:
         known.append("build")
     if key not in known:

@@ -111,7 +111,7 @@ class Expansion:
         # A group may name a field that the entry leaves out. It has one value, so it adds nothing to the group.
         unsaid = {
             name: [None]
-            for name in (*FIELDS, *resolver.words.custom)
+            for name in (*FIELDS, *resolver.words.other_fields)
             if name in named and name not in self.domains
         }
         gpus = self.domains.get("gpu") or [resolver.words.defaults.get("gpu", "any")]

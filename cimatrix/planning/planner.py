@@ -72,7 +72,7 @@ def make_plan(source: Source, layers: list[Layer], inputs: list[str], digest: st
     if recipes:
         from .builds.derive import derive
 
-        builds, rows = derive(settings, maker, recipes, rows)
+        builds, rows = derive(resolver, maker, recipes, rows)
     on = triggers(source, matrix, list(tiers.entries))
     source.raise_errors()
     workflow = matrix.workflow
@@ -104,6 +104,7 @@ def make_plan(source: Source, layers: list[Layer], inputs: list[str], digest: st
         recipes={recipe.name: recipe.run for recipe in recipes},
         tier_env={name: tier.env for name, tier in matrix.tiers.items() if tier.env},
         in_steps=settings.placeholders_in_steps(),
+        torch_index=settings.torch_index,
         builds=builds,
         rows=rows,
     )

@@ -6,10 +6,20 @@ from itertools import repeat
 from typing import NamedTuple, TypeVar
 
 from ..catalog.refusals import Refusal
+from ..catalog.torch import Offer, Wish, offer, wish_of
 from ..catalog.verdict import Verdict, judge
 from ..runtime.plan.conditions import DRIVER_FACTS, applies, holds, keys_of, with_patch
 from ..runtime.plan.facts import Fact, Facts, facts_of
-from ..runtime.plan.fields import ANY, FIELDS, NONE, read_fields
+from ..runtime.plan.fields import (
+    ANY,
+    FIELDS,
+    NONE,
+    TORCH,
+    EnvironmentKind,
+    ToolkitKind,
+    read_fields,
+)
+from ..runtime.plan.row import Torch, TorchSource
 from ..runtime.plan.versions import minor
 from ..runtime.report.errors import some
 from .describe import describe
@@ -51,6 +61,7 @@ class Resolved(NamedTuple):
     verdict: Verdict
     runner: int | None = None
     obstacle: Obstacle | None = None
+    torch: Torch | None = None
 
 
 class Undecided(Exception):
@@ -103,6 +114,7 @@ class Resolver:
         routing_keys = keys_of(*(runner.when for runner in settings.runners))
         self.routing = self.scope(routing_keys)
         self.runner = remembered(routing_keys, self._runner)
+        self.offers: dict[Wish, Offer] = {}
 
     def _fallbacks(self, gpu: str, jetpack: str) -> dict[str, str]:
         """The value of each field that a row with this GPU leaves out; empty for one that it does not have."""
@@ -137,13 +149,15 @@ class Resolver:
         values = {**fallbacks, **given, "jetpack": fallbacks["jetpack"]}
         for field in ("ctk", "python"):
             values[field] = values.get(field) or self.words.extreme(field, "newest")
+        if self.words.has_torch and TORCH in self.words.axes and TORCH not in values:
+            values[TORCH] = self.words.extreme(TORCH, "newest")
         for field, same_as_none in VANISHING.items():
             if not fallbacks[field] and (lenient or values[field] == same_as_none):
                 values[field] = ""
         if values["ctk"] == NONE and (lenient or "toolkit" not in given):
             values["toolkit"] = ""
         built_in = {field: values[field] for field in FIELDS if values[field]}
-        return built_in | {axis: values[axis] for axis in self.words.custom if axis in values}
+        return built_in | {axis: values[axis] for axis in self.words.other_fields if axis in values}
 
     def _jetpack(self, gpu: str, given: str, lenient: bool) -> str:
         if self.catalog.is_jetson(gpu):
@@ -197,7 +211,28 @@ class Resolver:
                 return self._refused(
                     found, self.excluded[choice.where], keys_of(choice.when), self.routing
                 )
-        return Resolved(found.values, found.facts, found.verdict, runner)
+        return self.with_torch(Resolved(found.values, found.facts, found.verdict, runner))
+
+    def with_torch(self, found: Resolved, toolkit: ToolkitKind | None = None) -> Resolved:
+        """It is chosen as for a row with this `toolkit`; by default, its own."""
+        if not self.words.has_torch:
+            return found
+        fields = read_fields(found.values)
+        if fields.torch is None:
+            return found
+        runners = self.settings.matrix.runners
+        environment = None if found.runner is None else runners[found.runner].environment
+        if fields.jetpack or environment == EnvironmentKind.SYSTEM_SITE.value:
+            return found._replace(torch=Torch(TorchSource.HOST))
+        wish = wish_of(fields._replace(toolkit=toolkit or fields.toolkit), fields.torch)
+        if wish not in self.offers:
+            self.offers[wish] = offer(self.catalog, wish)
+        torch, refusal, doubt = self.offers[wish]
+        if refusal:
+            routing = self.routing if any(runner.environment for runner in runners) else ()
+            return self._refused(found, refusal, refusal.fields, routing)
+        notes = [*found.verdict.notes, doubt] if doubt else found.verdict.notes
+        return found._replace(torch=torch, verdict=found.verdict._replace(notes=notes))
 
     def _runner(self, facts: Facts) -> int | None:
         for index, choice in enumerate(self.settings.runners):
@@ -212,7 +247,7 @@ class Resolver:
     def scope(self, keys: Iterable[str]) -> frozenset[str]:
         """The fields that these condition keys can depend on."""
         fields = set(keys)
-        if fields - self.words.custom.keys():
+        if fields.difference(self.words.other_fields):
             fields |= {"gpu", "jetpack"}  # they decide what a field that is left out comes to
         if fields & set(DRIVER_FACTS):
             fields |= {"driver", "ctk", "compat", "os", "arch"}

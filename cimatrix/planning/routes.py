@@ -62,7 +62,7 @@ class Router:
         """Rows that agree on the placeholders which their runner uses share the answer."""
         key = (runner, (*map(facts.keys.get, self.keys[runner]), *variables.values()))
         if key not in self.routes:
-            values = {**values_of(facts, self.settings.words.custom), **variables}
+            values = {**values_of(facts, self.settings.words.other_fields), **variables}
             self.routes[key] = self._new_route(runner, values)
         return self.routes[key]
 

@@ -8,10 +8,10 @@ from ..config.model import Runner
 from ..runtime.plan import pins
 from ..runtime.plan.conditions import keys_of
 from ..runtime.plan.facts import Facts
-from ..runtime.plan.fields import EnvironmentKind, Fields, read_fields
+from ..runtime.plan.fields import EnvironmentKind, Fields, ToolkitKind, read_fields
 from ..runtime.plan.model import Forks, Rule
 from ..runtime.plan.placeholders import fill, values_of
-from ..runtime.plan.row import Row
+from ..runtime.plan.row import Row, Torch
 from ..runtime.plan.store import FOLDER, digest
 from ..runtime.plan.versions import Version
 from .ids import row_id
@@ -69,7 +69,8 @@ class RowMaker:
             route = assumed_route(fields, resolved.verdict.expected, follows_catalog)
         else:
             route = self.router.route(resolved.runner, facts, variables)
-        key = self._toolkit_pins(fields.ctk, fields.holds_minor and not pins_major)
+        ctk, holds_minor = self._pinned_toolkit(fields, resolved.torch)
+        key = self._toolkit_pins(ctk, holds_minor and not pins_major)
         packages = tuple(pins.custom_packages(settings.packages, fields).items())
         applying = self.applying(facts)
         runner = None if resolved.runner is None else settings.matrix.runners[resolved.runner]
@@ -99,6 +100,7 @@ class RowMaker:
             fetch=runner is None or runner.fetch,
             timeout_minutes=stamp.timeout_minutes,
             for_forks=runner is not None and Forks(runner.forks) is Forks.ALLOW,
+            torch=resolved.torch,
         )
 
     def _applying(self, facts: Facts) -> _Applying:
@@ -116,7 +118,9 @@ class RowMaker:
 
     def _variables(self, facts: Facts) -> dict[str, str]:
         settings = self.settings
-        values = values_of(facts, settings.words.custom) | dict.fromkeys(settings.var_names, "")
+        values = values_of(facts, settings.words.other_fields) | dict.fromkeys(
+            settings.var_names, ""
+        )
         for item, choice in zip(settings.matrix.vars, settings.vars, strict=True):
             if decided(choice, facts):
                 values |= {name: fill(text, values) for name, text in item.set.items()}
@@ -131,6 +135,14 @@ class RowMaker:
         ):
             return EnvironmentKind.SYSTEM_SITE
         return EnvironmentKind.FRESH
+
+    def _pinned_toolkit(self, fields: Fields, torch: Torch | None) -> tuple[Version | None, bool]:
+        """The toolkit of the row's wheels, and whether they are held to its minor. torch brings its variant's."""
+        if not (torch and fields.ctk) or fields.toolkit is ToolkitKind.WHEELS:
+            return fields.ctk, fields.holds_minor
+        if len(torch.variants) == 1:
+            return torch.variants[0].ctk, fields.holds_minor
+        return fields.ctk, False
 
     def _toolkit_pins(self, ctk: Version | None, of_minor: bool) -> str:
         """The key under which the plan holds the pins of this toolkit."""

@@ -10,6 +10,7 @@ from ..config import model
 from ..config.nodes import Where, texts_in
 from ..config.reader import Source
 from ..runtime.plan.conditions import Condition, spelling
+from ..runtime.plan.fields import TORCH
 from ..runtime.plan.model import Command, Expect, Rule
 from ..runtime.plan.placeholders import BUILT_IN, RUN_ID, UNDOTTED, names_in, near_misses
 from ..runtime.plan.row import Row
@@ -25,6 +26,7 @@ _PACKAGE_VERSION = (
 )
 
 
+TORCH_INDEX = "https://download.pytorch.org/whl/{variant}"
 FILLED_IN_STEPS = ("with", "env")
 
 
@@ -58,10 +60,13 @@ class Settings:
         self.catalog = catalog
         self.words = FieldReader(source, matrix, catalog)
         self.var_names = list(dict.fromkeys(name for item in matrix.vars for name in item.set))
-        self.placeholders = [*BUILT_IN, *UNDOTTED, *self.words.custom, *self.var_names]
+        self.placeholders = [*BUILT_IN, *UNDOTTED, *self.words.other_fields, *self.var_names]
         self.packages = {
             name: self.package(name, matrix.custom[name]) for name in self.words.custom
         }
+        self.torch_index = self.read_torch(matrix.torch)
+        if self.words.has_torch:
+            self.packages = {TORCH: TORCH} | self.packages
         self.excludes = [
             Choice(("exclude", index), [one])
             for index, one in enumerate(self.condition(matrix.exclude, ("exclude",), True))
@@ -96,6 +101,16 @@ class Settings:
             self.check_placeholders(tier.env, ("tiers", name, "env"))
             check_tier_condition(source, name, tier)
         self.check_placeholders(matrix.defaults.env if matrix.defaults else {}, ("defaults", "env"))
+
+    def read_torch(self, written: model.TorchSettings | None) -> str:
+        if self.words.has_torch:
+            return (written and written.index) or TORCH_INDEX
+        if written:
+            way_out = (
+                "list its releases as in `axes: {torch: [2.12, 2.14]}`, and not under `custom`"
+            )
+            self.source.error((TORCH,), "no row has the built-in field `torch`", way_out, key=True)
+        return ""
 
     def read_components(self, written: list[str]) -> list[str]:
         read = (
@@ -161,7 +176,7 @@ class Settings:
 
     def variables(self, item: model.Vars, where: Where) -> Choice:
         for name in item.set:
-            if name in (*BUILT_IN, *self.words.custom) or "." in name:
+            if name in (*BUILT_IN, *self.words.other_fields) or "." in name:
                 self.source.error(
                     (*where, "set", name),
                     f"'{name}' is a placeholder already, or has a dot",

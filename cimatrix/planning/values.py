@@ -9,7 +9,7 @@ from ..config.model import Defaults, Matrix, WrittenFields
 from ..config.nodes import Where
 from ..config.reader import Source
 from ..runtime.plan.conditions import KEYS, spelling
-from ..runtime.plan.fields import FIELDS, NONE
+from ..runtime.plan.fields import FIELDS, NONE, TORCH
 from ..runtime.plan.placeholders import BUILT_IN
 from ..runtime.plan.versions import minor
 from ..runtime.plan.vocabulary import DRIVER_NAMES, RELEASE, BadValue, Vocabulary, extremes
@@ -61,7 +61,17 @@ def stated(fields: WrittenFields | None) -> dict[str, list[str]]:
         return {}
     written = fields.model_fields_set
     built_in = {field: getattr(fields, field) for field in FIELDS if field in written}
-    return built_in | dict(sorted((fields.model_extra or {}).items()))
+    others = fields.model_extra or {}
+    if TORCH in written:
+        others = others | {TORCH: fields.torch}
+    return built_in | dict(sorted(others.items()))
+
+
+def _uses_torch(matrix: Matrix) -> bool:
+    """Whether as the built-in field."""
+    entries = (entry for tier in matrix.tiers.values() for entry in tier.rows)
+    written = filter(None, (matrix.axes, matrix.defaults, *entries))
+    return TORCH not in matrix.custom and any(TORCH in one.model_fields_set for one in written)
 
 
 class FieldReader(Vocabulary):
@@ -74,9 +84,12 @@ class FieldReader(Vocabulary):
         self.seen: dict[
             tuple[str, str], list[str]
         ] = {}  # a file written row by row repeats a few values
+        self.has_torch = _uses_torch(matrix)
         sound = [name for name in matrix.custom if self.sound_axis(name, matrix)]
         custom = {name: list(dict.fromkeys(matrix.custom[name].values)) for name in sound}
-        super().__init__(catalog.hardware, {}, custom, map(str.lower, matrix.drivers))
+        super().__init__(
+            catalog.hardware, {}, custom, map(str.lower, matrix.drivers), self.has_torch
+        )
         self.builds = list(matrix.builds)
         self.fleet = {
             name.lower(): self.meanings(name, meanings) for name, meanings in matrix.drivers.items()
@@ -93,7 +106,7 @@ class FieldReader(Vocabulary):
         declared = {axis: sorted(values) for axis, values in self.custom.items()}
         declared["driver"] = sorted(self.fleet.keys() - DRIVER_NAMES)
         return declared | {
-            field: extremes(self.axes[field]) for field in ("ctk", "python") if field in self.axes
+            field: extremes(self.axes[field]) for field in self.ranged if field in self.axes
         }
 
     def attempt(self, where: Where, read: Callable[..., T], *arguments: object) -> T | None:
@@ -107,10 +120,11 @@ class FieldReader(Vocabulary):
     def sound_axis(self, name: str, matrix: Matrix) -> bool:
         twins = [other for other in matrix.custom if _variable(other) == _variable(name)]
         of_builds = matrix.builds and _variable(name) in _OF_BUILDS
-        if is_reserved(name) or of_builds or twins[0] != name or not name.isascii():
+        of_torch = _variable(name) == TORCH and (self.has_torch or TORCH in stated(matrix.axes))
+        if is_reserved(name) or of_builds or of_torch or twins[0] != name or not name.isascii():
             way_out = (
                 "list a built-in field under `axes`"
-                if name in FIELDS
+                if name in (*FIELDS, TORCH)
                 else "give the axis another name"
             )
             self.source.error(
@@ -152,7 +166,7 @@ class FieldReader(Vocabulary):
         """A field whose values could not all be read has none."""
         read: dict[str, list[str]] = {}
         for field, raw in written.items():
-            if field in FIELDS or field in self.custom:
+            if field in FIELDS or field in self.other_fields:
                 before = len(self.source.errors)
                 values = self.read(field, raw, (*where, field))
                 read[field] = values if len(self.source.errors) == before else []
@@ -162,7 +176,7 @@ class FieldReader(Vocabulary):
         return read
 
     def unknown_field(self, field: str, where: Where) -> None:
-        known = [*FIELDS, *self.custom]
+        known = [*FIELDS, TORCH, *self.custom]
         if where[0] == "tiers":
             known += ENTRY_KEYS
         way_out = f"declare it under `custom`, or use one of: {some(known, 20)}"

@@ -149,7 +149,7 @@ def test_a_reported_name_is_matched_by_whole_words(reported, cc, model):
 def test_every_data_file_names_its_sources():
     assert [bool(json.loads(file.read_bytes())["sources"]) for file in DATA.glob("*.json")] == [
         True
-    ] * 6
+    ] * 7
 
 
 def test_every_minor_of_cuda_11_is_a_row(repo):

@@ -4,15 +4,14 @@ from typing import NamedTuple
 
 from ...catalog.verdict import Verdict
 from ...runtime.plan.facts import Facts, HostFacts, facts_of
-from ...runtime.plan.fields import NONE, Arch, System, ToolkitKind
+from ...runtime.plan.fields import NONE, TORCH, Arch, System, ToolkitKind
 from ...runtime.plan.model import MOST_BUILD_NAMES
 from ...runtime.plan.row import Row
 from ...runtime.plan.versions import Version, numbers
 from ...runtime.plan.vocabulary import EXTREMES
 from ..ids import build_id
-from ..resolver import Resolved, Undecided, decided
+from ..resolver import Resolved, Resolver, Undecided, decided
 from ..rows import RowMaker, Stamp
-from ..settings import Settings
 from .archs import archs_of
 from .recipes import Key, Recipe
 
@@ -22,20 +21,20 @@ class Derived(NamedTuple):
     rows: list[Row]
 
 
-def derive(settings: Settings, maker: RowMaker, recipes: list[Recipe], rows: list[Row]) -> Derived:
-
+def derive(resolver: Resolver, maker: RowMaker, recipes: list[Recipe], rows: list[Row]) -> Derived:
     try:
-        return _Deriver(settings, maker, recipes, rows).derive()
+        return _Deriver(resolver, maker, recipes, rows).derive()
     except Undecided as error:
-        settings.source.error(error.choice.where, error.message, error.help)
+        resolver.settings.source.error(error.choice.where, error.message, error.help)
         return Derived([], rows)
 
 
 class _Deriver:
     def __init__(
-        self, settings: Settings, maker: RowMaker, recipes: list[Recipe], rows: list[Row]
+        self, resolver: Resolver, maker: RowMaker, recipes: list[Recipe], rows: list[Row]
     ) -> None:
-        self.settings = settings
+        self.resolver = resolver
+        self.settings = resolver.settings
         self.maker = maker
         self.recipes = recipes
         self.rows = rows
@@ -104,6 +103,7 @@ class _Deriver:
         resolved = Resolved(values, facts, Verdict(None, expected, None, []), self._runner(facts))
         # Such rows' packages pin a toolkit minor of their own, so their build's cannot be held to another.
         unpinned = all(row.fields.toolkit is ToolkitKind.UNPINNED for row in rows)
+        resolved = self._with_torch(recipe, resolved, unpinned)
         stamp = Stamp("", {}, self.settings.source.place(recipe.choice.where, key=True).line)
         build = self.maker.make(stamp, resolved, pins_major=unpinned)
         platform = build.fields.platform if "os" in told else "any"
@@ -122,6 +122,16 @@ class _Deriver:
             skips=[],
         )
 
+    def _with_torch(self, recipe: Recipe, resolved: Resolved, unpinned: bool) -> Resolved:
+        found = self.resolver.with_torch(resolved, ToolkitKind.UNPINNED if unpinned else None)
+        if found.obstacle is None:
+            return found
+        refusal = found.obstacle.refusal
+        message = f"for one of these builds, {refusal.message}"
+        way_out = "put python, ctk and torch in its `per`"
+        self.settings.source.error(recipe.choice.where, message, way_out, refusal.detail, key=True)
+        return resolved
+
     def _values(self, recipe: Recipe, told: dict[str, str], rows: list[Row]) -> dict[str, str]:
         oldest = min(
             (str(row.fields.python) for row in rows),
@@ -139,7 +149,10 @@ class _Deriver:
         if "jetpack" in told:
             values["jetpack"] = told["jetpack"]
         values["compat"] = "false"
-        values |= {axis: told[axis] for axis in self.settings.words.custom if axis in told}
+        releases = [row.fields.torch for row in rows if row.torch and row.fields.torch]
+        if releases and recipe.has_toolkit:
+            values[TORCH] = min(releases)
+        values |= {axis: told[axis] for axis in self.settings.words.other_fields if axis in told}
         return {field: str(value) for field, value in values.items()}
 
     def _runner(self, facts: Facts) -> int | None:

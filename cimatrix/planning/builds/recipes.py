@@ -80,7 +80,7 @@ def _recipe(settings: Settings, name: str, build: model.Build) -> Recipe:
         )
         return list(dict.fromkeys(filter(None, read)))
 
-    per = ["python", "ctk"] if build.per is None else build.per
+    per = list(words.ranged) if build.per is None else build.per
     recipe = Recipe(
         name=name,
         choice=Choice(where, *settings.both(build, where, at_render=True)),
@@ -88,7 +88,7 @@ def _recipe(settings: Settings, name: str, build: model.Build) -> Recipe:
             settings.command("", command, (*where, "run", index))
             for index, command in enumerate(build.run)
         ],
-        per=each("per", per, ["python", "ctk", "ctk-major", *words.custom]),
+        per=each("per", per, ["python", "ctk", "ctk-major", *words.other_fields]),
         portable=build.portable,
         ctk={
             major: words.attempt((*where, "ctk", major), _toolkit, settings, major, one) or ""

@@ -12,7 +12,7 @@ from .facts import UNKNOWN, HostFacts
 from .fields import EnvironmentKind, flag, read_fields
 from .hardware import DriverDemand, Hold
 from .model import Plan
-from .row import Container, Row, StoredRows
+from .row import Container, Row, StoredRows, Torch
 from .versions import Version
 
 FORMAT = 1
@@ -48,6 +48,8 @@ def _encode_row(row: Row) -> Json:
         data["driver"] = {row.driver.hold: row.driver.value}
     if row.container:
         data["container"] = encode_record(row.container, sparse=True)
+    if row.torch:
+        data["torch"] = encode_record(row.torch, sparse=True)
     return data
 
 
@@ -75,6 +77,8 @@ def _decode_row(data: dict[str, Any]) -> Row:
         data["driver"] = _demand(*data["driver"].popitem())
     if "container" in data:
         data["container"] = Container(**data["container"])
+    if "torch" in data:
+        data["torch"] = decode(Torch, data["torch"])
     if "environment" in data:
         data["environment"] = EnvironmentKind(data["environment"])
     return Row._make((_ROW_DEFAULTS | data).values())  # far quicker than by keywords

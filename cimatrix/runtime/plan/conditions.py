@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import cache
 
 from .facts import Facts
-from .fields import FIELDS
+from .fields import FIELDS, NONE
 from .versions import NUMERIC, agrees, at_precision, numbers
 
 # Values of which one must match; or, for `packages`, names with ranges that must all hold.
@@ -127,7 +127,8 @@ def _matches_one(names: tuple[str, ...], wanted: str) -> bool:
 
 def _meets(names: tuple[str, ...], op: str, value: str) -> bool:
     if value == LACKING:
-        return bool(names) if op == "!=" else not names
+        lacks = names in ((), (NONE,))
+        return not lacks if op == "!=" else lacks
     if op in _ORDER:
         # Of 3.11 and 3.11.7, only the second can tell how it stands to 3.11.1.
         finest = max(map(numbers, names), key=len, default=())

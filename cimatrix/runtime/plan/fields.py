@@ -9,6 +9,8 @@ from .versions import PythonVersion, Version
 
 T = TypeVar("T")
 FIELDS = ("os", "arch", "python", "ctk", "toolkit", "gpu", "gpus", "driver", "jetpack", "compat")
+# A built-in field only in a matrix that uses it, since a custom axis may have its name.
+TORCH = "torch"
 ANY = "any"  # as a GPU or a driver
 NONE = "none"  # as a GPU or a toolkit
 
@@ -54,11 +56,16 @@ class Fields(NamedTuple):
     driver: str  # a name or a number, as written; empty with no GPU, and on a Jetson
     jetpack: Version | None
     compat: bool
-    custom: tuple[tuple[str, str], ...] = ()  # each axis with its value
+    custom: tuple[tuple[str, str], ...] = ()  # torch and each custom axis, with its value
 
     @property
     def has_gpu(self) -> bool:
         return self.gpu != NONE
+
+    @property
+    def torch(self) -> Version | None:
+        release = dict(self.custom).get(TORCH, NONE)
+        return None if release == NONE else Version(release)
 
     @property
     def platform(self) -> str:

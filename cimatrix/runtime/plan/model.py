@@ -78,7 +78,7 @@ class Plan(NamedTuple):
     inputs: list[str]  # paths from the root, the matrix first
     digest: str  # of the inputs
     tiers: list[str]
-    custom: dict[str, str]  # axis to its package, or to nothing
+    custom: dict[str, str]  # torch and each custom axis, to its package or to nothing
     env: dict[str, str]
     install: list[Command]
     verify: list[Command]
@@ -99,6 +99,7 @@ class Plan(NamedTuple):
     recipes: dict[str, list[Command]] = {}  # the commands of each name under `builds`
     tier_env: dict[str, dict[str, str]] = {}
     in_steps: list[str] = []  # the placeholders that the workflow's steps take
+    torch_index: str = ""  # with `{variant}` in it; empty unless torch is the built-in field
     builds: Sequence[Row] = ()  # each after those that it needs
     rows: Sequence[Row] = ()
 

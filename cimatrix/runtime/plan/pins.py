@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from .conditions import satisfies
-from .fields import Fields
+from .fields import NONE, Fields
 from .model import Plan, Rule
 from .row import Row
 from .versions import NUMERIC, numbers
@@ -34,8 +34,8 @@ def _exactly(version: str) -> str:
 
 
 def custom_packages(custom: Mapping[str, str], fields: Fields) -> dict[str, str]:
-    """The packages that the row's custom axes stand for, with their versions."""
-    return {custom[axis]: value for axis, value in fields.custom if custom[axis]}
+    """The packages that the row's torch and custom axes stand for, with their versions."""
+    return {custom[axis]: value for axis, value in fields.custom if custom[axis] and value != NONE}
 
 
 def pins_of(plan: Plan, row: Row, without: Iterable[str] = ()) -> Pins:

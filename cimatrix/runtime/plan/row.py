@@ -5,8 +5,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from .facts import Facts, HostFacts, facts_of
-from .fields import EnvironmentKind, Fields
+from .fields import EnvironmentKind, Fields, Word
 from .hardware import DriverDemand
+from .versions import Variant
 
 
 class Container(NamedTuple):
@@ -16,6 +17,23 @@ class Container(NamedTuple):
     volumes: list[str] = []
     ports: list[str] = []
     credentials: dict[str, str] = {}
+
+
+class TorchSource(Word):
+    PYPI = "pypi"  # or the index that stands in for it
+    INDEX = "index"  # PyTorch's own
+    EITHER = "either"  # the catalog cannot tell
+    HOST = "host"  # the machine's own, which is only verified
+
+
+class Torch(NamedTuple):
+    """Which build of its torch release a row gets."""
+
+    source: TorchSource
+    variants: list[Variant] = []  # that will do, the best first; with none, any will
+
+    def __str__(self) -> str:
+        return f"{self.source} {' or '.join(self.variants)}".strip()
 
 
 class Row(NamedTuple):
@@ -45,6 +63,7 @@ class Row(NamedTuple):
     timeout_minutes: int | None = None  # of its job
     for_forks: bool = False  # its runner may run a fork's pull request
     builds: list[str] = []  # the ids of those that it needs
+    torch: Torch | None = None
     # A build is a row too:
     build: str = ""  # its name
     portable: bool = False

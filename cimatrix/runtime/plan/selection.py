@@ -11,6 +11,7 @@ from ..report.errors import BadInput, Diagnostic, count, suggest
 from ..report.output import tell
 from . import conditions
 from .facts import Facts
+from .fields import TORCH
 from .model import Forks, Plan
 from .placeholders import RUN_ID, fill
 from .row import Row
@@ -55,9 +56,9 @@ def filtered(plan: Plan, rows: list[Row], where: list[str]) -> list[Row]:
 def matches(plan: Plan, where: Iterable[str]) -> Callable[[Facts], bool]:
     """Every filter must hold, but plain values of one key are alternatives."""
     known = shown_by_rows(plan) | plan.declared
-    words = Vocabulary(
-        plan.hardware, known, {axis: known[axis] for axis in plan.custom}, known["driver"]
-    )
+    has_torch = bool(plan.torch_index)
+    custom = {axis: known[axis] for axis in plan.custom if axis != TORCH or not has_torch}
+    words = Vocabulary(plan.hardware, known, custom, known["driver"], has_torch)
     groups: dict[tuple[str, str], list[str]] = {}
     for item in where:
         key, wanted = _read_filter(words, item)
@@ -100,7 +101,7 @@ def _read_filter(words: Vocabulary, item: str) -> tuple[str, str]:
             )
         )
     key, raw = found.groups()
-    keys = [name for name in ("id", *conditions.KEYS, *words.custom) if name != "packages"]
+    keys = [name for name in ("id", *conditions.KEYS, *words.other_fields) if name != "packages"]
     if key not in keys:
         raise BadInput(Diagnostic(f"rows have no key '{key}'", help=suggest(key, keys)))
     if key == "id" and raw.startswith(("<", ">", "!", "=")):

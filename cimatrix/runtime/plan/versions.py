@@ -73,6 +73,20 @@ class PythonVersion(Version):
         return Version(self.removesuffix("t"))
 
 
+class Variant(str):
+    """A build of torch, as its index names it: cu126 or cpu."""
+
+    __slots__ = ()
+
+    @classmethod
+    def of(cls, ctk: Version | None) -> "Variant":
+        return cls(f"cu{ctk.minor.replace('.', '')}" if ctk else "cpu")
+
+    @property
+    def ctk(self) -> Version | None:
+        return None if self == "cpu" else Version(f"{self[2:4]}.{self[4:]}")
+
+
 @cache
 def minor(version: str) -> Version:
     return Version(".".join(version.split(".")[:2]))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from ..report.errors import suggest
 from .conditions import EXACTLY, FLAGS, LACKING, clauses, spelling
-from .fields import ANY, NONE, Arch, System, ToolkitKind
+from .fields import ANY, NONE, TORCH, Arch, System, ToolkitKind
 from .hardware import Hardware
 from .versions import NUMERIC, numbers
 
@@ -50,10 +50,14 @@ class Vocabulary:
         axes: Mapping[str, list[str]],
         custom: Mapping[str, list[str]],
         driver_names: Iterable[str],
+        has_torch: bool,
     ) -> None:
         self.hardware = hardware
         self.axes = dict(axes)
         self.custom = dict(custom)
+        self.has_torch = has_torch  # as the built-in field
+        self.other_fields = [TORCH, *custom] if has_torch else list(custom)  # than FIELDS
+        self.ranged = ("ctk", "python", TORCH) if has_torch else ("ctk", "python")
         self.builds: list[str] = []  # their names
         self.driver_names = list(dict.fromkeys([*DRIVER_NAMES, *driver_names]))
 
@@ -65,14 +69,14 @@ class Vocabulary:
 
     def _clause(self, key: str, op: str, raw: str) -> str:
         value = spelling(key, raw).removesuffix(".*")
-        if key in ("ctk", "python") and value in EXTREMES:
+        if key in self.ranged and value in EXTREMES:
             value = self.extreme(key, value)
         if key in ("cc", "driver-cuda") and numbers(value) >= (30,):
             raise BadValue(
                 f"`{key}` is written with a dot, not as {value}",
                 "write 9.0 for sm_90, and 12.4 for 12040",
             )
-        if not (NUMERIC.fullmatch(value) and key in (*_NUMBERS, *self.custom)):
+        if not (NUMERIC.fullmatch(value) and key in (*_NUMBERS, *self.other_fields)):
             value = self._word(key, op, raw, value)
         if key == "driver-branch":  # 537.13 and 537 are branch 535
             value = self.branch(value) or value
@@ -89,7 +93,7 @@ class Vocabulary:
                 f"`{key}` takes a version, not '{raw}'",
                 'write it as 12.4, "<12.4" or ">=12.0,<12.4"',
             )
-        if value == NONE and key in self.custom and NONE not in self.custom[key]:
+        if value == NONE and key in self.other_fields and NONE not in self.custom.get(key, ()):
             return LACKING
         if key in FLAGS:
             return one_of(f"{key} value", value, ("true", "false"))
@@ -105,7 +109,7 @@ class Vocabulary:
                 )
             return raw
         value = spelling(field, raw)
-        if field in ("ctk", "python") and value in EXTREMES:
+        if field in self.ranged and value in EXTREMES:
             return self.extreme(field, value)
         if field in _CHOICES:
             return one_of(field, value, _CHOICES[field])
@@ -116,6 +120,7 @@ class Vocabulary:
             "gpus": self.gpus,
             "driver": self.driver,
             "jetpack": self.jetpack,
+            TORCH: self.torch,
         }
         return readers[field](value)
 
@@ -166,6 +171,12 @@ class Vocabulary:
         if value != NONE and not RELEASE.fullmatch(value):
             known = [*EXTREMES, NONE, *self.hardware.branches.values()]
             raise BadValue(f"'{value}' is not a toolkit", suggest(value, known))
+        return value
+
+    def torch(self, value: str) -> str:
+        if value != NONE and not RELEASE.fullmatch(value):
+            way_out = "write it as 2.12 or 2.12.1, or as oldest, newest or none; `ctk` chooses its variant"
+            raise BadValue(f"'{value}' is not a release of torch", way_out)
         return value
 
     def jetpack(self, value: str) -> str:
