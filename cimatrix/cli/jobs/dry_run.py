@@ -51,6 +51,8 @@ def _preparations(job: Job) -> Iterator[str]:
     if row.archs:
         yield f"compile for {' '.join(row.archs)}"
     yield f"make a {row.environment} environment with Python {row.fields.python}"
+    if row.torch:
+        yield f"take torch {row.fields.torch} from: {row.torch}"
 
 
 def _commands(job: Job, phase: str, commands: list[Command]) -> Iterator[str]:

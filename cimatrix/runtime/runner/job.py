@@ -9,7 +9,7 @@ from ..gate.results import Suite
 from ..host.commit import commit_of
 from ..host.driver import Inquiry
 from ..host.host import Host
-from ..host.interpreter import Interpreter
+from ..host.interpreter import Distribution, Interpreter
 from ..plan import rules
 from ..plan.conditions import TIER
 from ..plan.facts import Facts
@@ -47,7 +47,9 @@ class Job(NamedTuple):
     facts: Facts  # planned, until they are measured
     base: Mapping[str, str]  # the variables, before the row's own
     added: dict[str, str] = {}  # by the stages, over the row's own
+    exact: list[str] = []  # more constraints, each for one file or one version
     toolkit: Path | None = None  # its root
+    torch: Distribution | None = None  # as it was ahead of the row's own commands
     taken: list[Built] = []  # the builds that it got
     wheels: list[Wheel] = []  # of those
     built: Built | None = None  # what it made, if it is a build
@@ -92,6 +94,12 @@ class Job(NamedTuple):
 
     def adding(self, variables: Mapping[str, str]) -> "Job":
         return self._replace(added={**self.added, **variables})
+
+    def pinning(self, lines: list[str]) -> "Job":
+        exact = list(dict.fromkeys([*self.exact, *lines]))
+        without = self.request.without
+        file = variables.constraints_file(self.stored, self.row, without, self.scratch, exact)
+        return self._replace(exact=exact, constraints=file)
 
     def remarking(self, remarks: Iterable[str]) -> "Job":
         """What is worth knowing, and is no fault."""

@@ -17,6 +17,7 @@ from ..requests import RowRequest
 from ..verify.difference import difference
 from ..verify.host import header_differences, host_differences
 from ..verify.python import python_differences, remarks
+from ..verify.torch import replaced
 from .builds.stages import (
     build,
     check_output,
@@ -37,10 +38,10 @@ from .variables import build_caches
 def stages_of(row: Row, request: RowRequest) -> list[Stage]:
     if row.build:
         preparing = [withdraw_earlier, check_host, make_builds, take_builds]
-        return [*preparing, fetch, create, build, check_output]
+        return [*preparing, fetch, create, install_torch, build, check_output]
     if request.command:  # it takes the toolkit and the environment as they are
         return [check_current, take_builds, check_wheels, test, check_suites]
-    preparing = [check_host, make_builds, take_builds, fetch, create, install]
+    preparing = [check_host, make_builds, take_builds, fetch, create, install_torch, install]
     return [*preparing, check_environment, check_wheels, test, check_suites]
 
 
@@ -96,6 +97,14 @@ def create(job: Job) -> Job:
         python=active.python, base=active.variables, facts=job.facts.with_python(python.version)
     )
     return _announce(_with_caches(job), final=False)
+
+
+def install_torch(job: Job) -> Job:
+    if job.row.torch is None:
+        return job
+    from .environments.torch import with_torch
+
+    return with_torch(job, job.row.torch)
 
 
 def install(job: Job) -> Job:
@@ -155,6 +164,8 @@ def _check_python(job: Job, python: Interpreter) -> Job:
     job = job.remarking(remarks(job.plan, job.row, python.packages))
     if not job.request.verify:
         return job
+    if job.torch:
+        job = job.refused_for(replaced(job.torch, python))
     return job.refused_for(python_differences(job.plan, job.row, job.pins, python))
 
 

@@ -186,10 +186,15 @@ def _identity(stored: Stored, row: Row | None, facts: Facts, decision: Decision)
     return {
         "CIMATRIX_ROW": row.id if row else "",
         **{variable_of(field): values[field] for field in fields},
+        **({"CIMATRIX_TORCH_VARIANT": _variant(row)} if stored.plan.torch_index else {}),
         "CIMATRIX_SKIPS": ",".join(rule.name for rule in decision.skips),
         "CIMATRIX_HOTFIXES": ",".join(rule.name for rule in decision.hotfixes),
         "CIMATRIX_PLAN": str(stored.root / PLAN_FILE),
     }
+
+
+def _variant(row: Row | None) -> str:
+    return row.torch.variants[0] if row and row.torch and row.torch.variants else ""
 
 
 def _plugin(current: Mapping[str, str]) -> dict[str, str]:

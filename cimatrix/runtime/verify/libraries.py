@@ -104,6 +104,8 @@ def _library(evidence: Evidence, library: Library, ctk: Version) -> Iterator[Dia
         if not _is_of(library, ctk, evidence):
             way_out = "put the row's toolkit first on the library path"
             yield difference(what, f"that of CUDA {ctk}", library.file, way_out)
+    elif library.origin is Origin.WHEEL and evidence.row.torch:
+        return  # torch brings the wheels of its variant, which the pins hold
     elif not fields.needs_wheels:
         yield difference(
             what,

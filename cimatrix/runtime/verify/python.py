@@ -1,18 +1,18 @@
 """Whether an interpreter and its packages are the row's."""
 
-import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from ..host.interpreter import Distribution, Interpreter
-from ..host.toolkit import conda_version, read_text
+from ..host.interpreter import Interpreter
+from ..host.toolkit import conda_version
 from ..plan.fields import Fields
 from ..plan.model import Plan
 from ..plan.pins import BANNED, Pins, broken, custom_packages
 from ..plan.row import Row
-from ..plan.versions import Version, agrees
+from ..plan.versions import agrees
 from ..report.errors import Diagnostic
 from .difference import difference
+from .torch import torch_differences
 
 
 def python_differences(
@@ -26,7 +26,9 @@ def python_differences(
         yield difference("python", fields.python, f"{survey.python} ({survey.executable})", way_out)
     if survey.arch and survey.arch != fields.arch:
         yield difference("python's arch", fields.arch, survey.arch, "install a native Python")
-    if fields.ctk and fields.needs_wheels and packages.keys().isdisjoint(plan.components):
+    # On Windows, torch holds the toolkit's libraries itself.
+    has_wheels = row.torch or not packages.keys().isdisjoint(plan.components)
+    if fields.ctk and fields.needs_wheels and not has_wheels:
         way_out = "install the toolkit's wheels, or use `toolkit: system`"
         way_out += "; `cimatrix check --resolve` tells why none came"
         yield difference(
@@ -37,8 +39,7 @@ def python_differences(
         if name not in packages:
             yield difference(name, version, "it not installed", "install it in `install`")
     yield from _conda(fields, Path(survey.prefix))
-    if "torch" in python.distributions:
-        yield from _torch(plan, fields, python.distributions["torch"])
+    yield from torch_differences(plan, row, python)
 
 
 def pin_differences(pins: Pins, packages: Mapping[str, str]) -> Iterator[Diagnostic]:
@@ -61,25 +62,6 @@ def _conda(fields: Fields, prefix: Path) -> Iterator[Diagnostic]:
             wanted,
             found,
             f"make the environment with cuda-version={wanted}",
-        )
-
-
-def _torch(plan: Plan, fields: Fields, torch: Distribution) -> Iterator[Diagnostic]:
-    """PyPI's torch does not say in its version what it was built for, but its version.py does."""
-    stated = read_text(str(torch.metadata.parent / "torch" / "version.py"))
-    line = re.search(r"(?m)^cuda\b[^=\n]*= *(?:None|['\"]([0-9][0-9.]*))", stated)
-    cuda = Version(line[1]) if line and line[1] else None
-    has_no_cuda = not cuda and (line or torch.version.endswith("+cpu"))
-    named = any("torch" in (axis.lower(), plan.custom[axis]) for axis, _ in fields.custom)
-    way_out = "install torch from the index of the row's CUDA"
-    if has_no_cuda and named and fields.has_gpu:
-        yield difference("torch", "a CUDA build", f"{torch.version}, which has no CUDA", way_out)
-    if cuda and fields.ctk and cuda.major != fields.ctk.major:
-        yield difference(
-            "torch",
-            f"a build for CUDA {fields.ctk.major}",
-            f"{torch.version} for CUDA {cuda}",
-            way_out,
         )
 
 

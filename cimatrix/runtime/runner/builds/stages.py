@@ -11,7 +11,6 @@ from ...verify.builds import Built, project_of, read_wheel, unfit_for_host, unfi
 from ...verify.wheels import not_installed, other_copies
 from ..job import Job
 from ..shell import run_commands
-from ..variables import constraints_file
 from . import cibuildwheel, objects, shelf
 
 
@@ -24,11 +23,8 @@ def take_builds(job: Job) -> Job:
         return job
     folder = job.scratch / "builds"
     taken = shelf.take(job.stored, job.row, job.commit, shelf_of(job), folder)
-    constraints = constraints_file(
-        job.stored, job.row, job.request.without, job.scratch, taken.pins
-    )
     wheels = list(map(read_wheel, taken.wheels))
-    job = job._replace(taken=taken.builds, wheels=wheels, constraints=constraints)
+    job = job._replace(taken=taken.builds, wheels=wheels).pinning(taken.pins)
     job = job.adding({"CIMATRIX_BUILDS": str(folder)})
     host = job.host
     if host is None:
