@@ -9,18 +9,16 @@ from ..planning.planner import Planned
 from ..project import pyproject
 from ..project.installs import Requirements
 from ..runtime.plan import rules
-from ..runtime.plan.fields import NONE, Arch, EnvironmentKind, System
+from ..runtime.plan.fields import NONE, TORCH, EnvironmentKind
 from ..runtime.plan.model import Plan
 from ..runtime.plan.pins import BANNED, Pins, broken, custom_packages, pins_of
-from ..runtime.plan.row import Row
+from ..runtime.plan.row import Row, Torch, TorchSource
 from ..runtime.plan.store import Stored
 from ..runtime.plan.versions import major, minor
 from ..runtime.report.errors import BadInput, Diagnostic, Severity, some
 from ..runtime.runner import variables
 from .linter import place_of
 from .uv import Answer, Case, Uv
-
-_PLATFORMS = {Arch.AMD64: "x86_64", Arch.ARM64: "aarch64"}
 
 
 def findings(
@@ -77,17 +75,24 @@ def _case(plan: Plan, row: Row, root: Path, requirements: list[str]) -> Case:
         ).values()
     else:
         _add_install(request, plan, row)
-    system = "pc-windows-msvc" if row.fields.os is System.WINDOWS else "manylinux_2_35"
+    if row.torch:
+        _add_torch(request, plan, row.torch)
     return Case(
         python=row.fields.python,
-        platform=f"{_PLATFORMS[row.fields.arch]}-{system}",
+        platform=f"{row.fields.built_on}-{row.fields.arch}",
         pins=tuple(pins_of(plan, row)),
         lines=tuple(dict.fromkeys(request.lines)),
         options=tuple(request.options),
-        wheels=row.fields.needs_wheels,
+        wheels=row.fields.needs_wheels and not row.torch,
         named=frozenset(custom_packages(plan.custom, row.fields)),
         unread=request.unread,
     )
+
+
+def _add_torch(request: Requirements, plan: Plan, torch: Torch) -> None:
+    request.lines.append(TORCH)
+    if torch.source in (TorchSource.INDEX, TorchSource.EITHER):
+        request.options += ["--find-links", plan.torch_page(torch.variants[0])]
 
 
 def _add_install(request: Requirements, plan: Plan, row: Row) -> None:

@@ -15,19 +15,27 @@ from ..runtime.runner import pipconfig
 from ..runtime.runner.processes import find_uv
 
 _TIMEOUT = 600
+_PLATFORMS = {
+    "linux-amd64": "x86_64-manylinux_2_35",
+    "linux-arm64": "aarch64-manylinux_2_35",
+    "windows-amd64": "x86_64-pc-windows-msvc",
+    "windows-arm64": "aarch64-pc-windows-msvc",
+}
 
 
 class Case(NamedTuple):
     """Rows that agree on all of this resolve alike."""
 
     python: PythonVersion
-    platform: str
+    platform: str  # such as linux-amd64
     pins: tuple[tuple[str, str], ...]
     lines: tuple[str, ...]
     options: tuple[str, ...]
-    wheels: bool
-    named: frozenset[str]  # the packages of custom axes, whose pins never give way
-    unread: str  # an install command that could not be followed
+    wheels: bool = False
+    named: frozenset[str] = (
+        frozenset()
+    )  # torch and custom axes' packages: their pins never give way
+    unread: str = ""  # an install command that could not be followed
 
 
 class Answer(NamedTuple):
@@ -88,7 +96,7 @@ class Uv:
                 "--no-header",
                 "--no-annotate",
                 "--python-platform",
-                case.platform,
+                _PLATFORMS[case.platform],
                 *python,
                 *case.options,
             ]

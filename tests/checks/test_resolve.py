@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from support import indexes
 
 TEST = "test: {t: pytest}\n"
 
@@ -87,3 +88,13 @@ def test_resolve_never_gives_up_the_package_that_a_row_is_named_after(offline):
 
 def test_could_not_resolve_is_not_a_pass(repo):
     assert "error[resolve-failed]" in resolved(repo, "13.0", "cuda-core[cu13]", code=1)
+
+
+def test_resolve_takes_a_rows_torch_from_where_the_row_will(offline, tmp_path):
+    with indexes.serving(tmp_path / "whl") as index:
+        indexes.torch(
+            index.folder / "cu126/torch", "2.14.1+cu126", "cu126", ["nvidia-cuda-nvrtc-cu12"]
+        )
+        text = f"axes: {{python: [3.12], torch: [2.14]}}\ntorch: {{index: '{index.url}/{{variant}}'}}\n"
+        assert "0 errors" in resolved(offline, "12.6", "wheel", text=text)
+        assert "resolve-conflict" in resolved(offline, "12.6", "torch<2.14", text=text, code=1)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..report.errors import BadInput, Diagnostic, count, some, suggest
 from .conditions import TIER, Condition, applies, keys_of
 from .facts import Facts
-from .fields import Word
+from .fields import TORCH, Word
 from .hardware import Hardware
 from .placeholders import BUILT_IN, UNDOTTED, fill, near_misses, values_of
 from .row import Row, mentioning
@@ -124,6 +124,9 @@ class Plan(NamedTuple):
     def env_of(self, row: Row | None, facts: Facts) -> dict[str, str]:
         """With its placeholders still in it."""
         return self.env | self.tier_env.get(facts.text(TIER), {}) | (row.env if row else {})
+
+    def torch_page(self, variant: str, package: str = TORCH) -> str:
+        return f"{self.torch_index.replace('{variant}', variant).rstrip('/')}/{package}/"
 
     def tier(self, name: str | None) -> list[Row]:
         if name is None:

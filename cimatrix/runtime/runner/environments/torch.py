@@ -41,16 +41,16 @@ def with_torch(job: Job, torch: Torch) -> Job:
 
 def _installed(job: Job, torch: Torch) -> Job:
     for variant in [] if torch.source is TorchSource.PYPI else torch.variants:
-        index = job.plan.torch_index.replace("{variant}", variant).rstrip("/")
-        if _install(job, "--no-deps", "--no-index", "--find-links", f"{index}/{TORCH}/"):
-            job = _linking_to(job, index)
+        page = job.plan.torch_page(variant)
+        if _install(job, "--no-deps", "--no-index", "--find-links", page):
+            job = _linking_to(job, variant)
             version = inspect(job.python, job.env()).packages[TORCH]
             job = job.pinning([f"{TORCH}=={version}"])
             break
     else:
         if torch.source is TorchSource.INDEX:
             way_out = "see the output above; `torch: {index: ...}` names a mirror"
-            raise _not_installed(job, f" from {without_logins(index)}", way_out)
+            raise _not_installed(job, f" from {without_logins(page)}", way_out)
     if not _install(job):  # torch from PyPI, or what torch needs
         raise _not_installed(
             job, "", "see the output above; `cimatrix check --resolve` may tell why"
@@ -75,11 +75,12 @@ def _install(job: Job, *options: str) -> bool:
     return processes.run(argv, env, job.stored.root).status == 0
 
 
-def _linking_to(job: Job, index: str) -> Job:
+def _linking_to(job: Job, variant: str) -> Job:
     """For the row's own commands, and for the environments that they build in."""
     env = job.env()
-    pages = [f"{index}/{name}/" for name in _COMPANIONS]
-    pages = [f"{index}/{TORCH}/", *(page for page in pages if _may_be_named(page, job, env))]
+    others = (job.plan.torch_page(variant, name) for name in _COMPANIONS)
+    pages = [job.plan.torch_page(variant)]
+    pages += [page for page in others if _may_be_named(page, job, env)]
     of_pip = [*pipconfig.setting("find-links", env).split(), *pages]
     of_uv = filter(None, [env.get("UV_FIND_LINKS"), *pages])
     return job.adding({"PIP_FIND_LINKS": " ".join(of_pip), "UV_FIND_LINKS": ",".join(of_uv)})
