@@ -118,7 +118,7 @@ def by_version(table: Mapping[str, T]) -> dict[Version, T]:
 
 
 def without_old_news(learned: Layer, layers: list[Layer]) -> Layer:
-    """What `update` learned, less the pins that a newer cimatrix has come to know better."""
+    """What `update` learned, less what a newer cimatrix has come to know better."""
     known = _merged(layers, "toolkits")
     toolkits = {}
     for name, toolkit in learned.get("toolkits", {}).items():
@@ -128,4 +128,10 @@ def without_old_news(learned: Layer, layers: list[Layer]) -> Layer:
         ):
             del toolkits[name]["releases"]
             toolkits[name].pop("pins", None)
-    return learned | {"toolkits": toolkits}
+    complete = {
+        name for name, facts in _merged(layers, "torch").items() if not facts.get("incomplete")
+    }
+    torch = {
+        name: facts for name, facts in learned.get("torch", {}).items() if name not in complete
+    }
+    return learned | {"toolkits": toolkits, "torch": torch}

@@ -13,11 +13,12 @@ from requests.adapters import HTTPAdapter, Retry
 
 from ..runtime.plan.versions import Version
 from ..runtime.records import encode_record
-from ..runtime.report.errors import Diagnostic
+from ..runtime.report.errors import Diagnostic, Severity
 from ..runtime.report.output import without_logins
-from . import manifests, releases
-from .entries import Toolkit
+from . import manifests, releases, torch_releases
+from .entries import Toolkit, TorchRelease
 from .facts import Catalog, by_version
+from .torch_releases import Sources
 
 _TROUBLE = (
     requests.RequestException,
@@ -30,12 +31,15 @@ _TROUBLE = (
 
 class News(NamedTuple):
     toolkits: dict[Version, Toolkit]
+    torch: dict[Version, TorchRelease]
     changes: list[str]
     problems: list[Diagnostic]
 
 
-def refresh(catalog: Catalog, index: str, manifests_at: str, timeout: float) -> News:
-    news = News({}, [], [])
+def refresh(
+    catalog: Catalog, index: str, manifests_at: str, timeout: float, torch: Sources | None
+) -> News:
+    news = News({}, {}, [], [])
     with _session() as session:
         with _asking("the package index", news):
             news.toolkits.update(releases.learn(catalog.toolkits, index, session, timeout))
@@ -57,7 +61,36 @@ def refresh(catalog: Catalog, index: str, manifests_at: str, timeout: float) -> 
                     driver=found[name]
                 )
                 news.changes.append(f"CUDA {name}: driver branch R{found[name]}")
+        if torch:
+            _learn_torch(news, catalog, index, torch, session, timeout)
     return news
+
+
+def _learn_torch(
+    news: News,
+    catalog: Catalog,
+    index: str,
+    sources: Sources,
+    session: requests.Session,
+    timeout: float,
+) -> None:
+    with _asking("torch on the package index", news):
+        wheels = torch_releases.wheels_on(index, session, timeout)
+        news.torch.update(torch_releases.from_pypi(catalog, wheels, sources))
+    partly_known = {
+        name: one for name, one in (catalog.torch | news.torch).items() if one.incomplete
+    }
+    toolkits = sorted({*catalog.toolkits, *news.toolkits})
+    # Without it a release stays marked as incomplete, which is true and blocks nothing.
+    with _asking("PyTorch's index", news, Severity.WARNING):
+        if partly_known:
+            news.torch.update(
+                torch_releases.completed(partly_known, toolkits, sources, session, timeout)
+            )
+    for name, release in news.torch.items():
+        variants = ", ".join(release.variants) or "no known variant"
+        more = ", and maybe more" if release.incomplete else ""
+        news.changes.append(f"torch {name}: {variants}{more}")
 
 
 def _session() -> requests.Session:
@@ -72,7 +105,7 @@ def _session() -> requests.Session:
 
 
 @contextmanager
-def _asking(source: str, news: News) -> Iterator[None]:
+def _asking(source: str, news: News, severity: Severity = Severity.ERROR) -> Iterator[None]:
     """One source's trouble does not cost what the other has told."""
     try:
         yield
@@ -80,18 +113,25 @@ def _asking(source: str, news: News) -> Iterator[None]:
         cause = without_logins(str(error) or type(error).__name__)
         news.problems.append(
             Diagnostic(
-                f"{source} could not be read", None, cause, "nothing was lost; try again later"
+                f"{source} could not be read",
+                None,
+                cause,
+                "nothing was lost; try again later",
+                severity,
             )
         )
 
 
-def updated(text: str, toolkits: dict[Version, Toolkit]) -> str:
+def updated(text: str, news: News) -> str:
     """A catalog file with these facts added, one pin a line."""
     data = json.loads(text)
     merged = data.get("toolkits", {})
-    for name, toolkit in toolkits.items():
+    for name, toolkit in news.toolkits.items():
         merged[name] = merged.get(name, {}) | encode_record(toolkit, sparse=True)
     data["toolkits"] = by_version(merged)
+    if news.torch:
+        learned = {name: encode_record(one) for name, one in news.torch.items()}
+        data["torch"] = by_version(data.get("torch", {}) | learned)
     list_of_versions = re.compile(r'\[\s+((?:"[0-9][^"]*",?\s+)+)\]')
     return (
         list_of_versions.sub(

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from ...runtime.host.host import Host
-from ...runtime.host.interpreter import Interpreter, inspect
+from ...runtime.host.interpreter import Interpreter, inspect, wheels_minor
 from ...runtime.host.probe import probe
 from ...runtime.plan import rules, store
 from ...runtime.plan.conditions import TIER
@@ -49,7 +49,7 @@ def run_here(args: Namespace) -> int:
 
 
 def _facts(plan: Plan, host: Host, python: Interpreter) -> Facts:
-    ctk = python.wheels_minor or host.headers
+    ctk = wheels_minor(python.packages) or host.headers
     fields: dict[str, Fact] = {
         "os": host.os,
         "arch": host.arch,
@@ -61,7 +61,9 @@ def _facts(plan: Plan, host: Host, python: Interpreter) -> Facts:
         "compat": flag(host.compat),
     }
     if ctk:
-        fields["toolkit"] = ToolkitKind.WHEELS if python.wheels_minor else ToolkitKind.SYSTEM
+        fields["toolkit"] = (
+            ToolkitKind.WHEELS if wheels_minor(python.packages) else ToolkitKind.SYSTEM
+        )
     if host.gpus:
         fields["gpu"] = host.model or ANY
         fields["gpus"] = str(len(host.gpus))

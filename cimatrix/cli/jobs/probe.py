@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from ...runtime.host import probe as probing
 from ...runtime.host.host import Host
-from ...runtime.host.interpreter import Interpreter, inspect
+from ...runtime.host.interpreter import Interpreter, inspect, toolkit_wheel, wheels_minor
 from ...runtime.plan import store
 from ...runtime.plan.hardware import Hardware
 from ...runtime.records import Json, encode_record
@@ -40,11 +40,14 @@ def _hardware(file: str | None) -> Hardware:
 
 def _of_python(python: Interpreter) -> dict[str, tuple[str | None, str]]:
     """Each fact with its source."""
-    wheel = python.toolkit_wheel
+    wheel = toolkit_wheel(python.packages)
     bindings = python.packages.get("cuda-bindings")
     return {
         "python": (python.survey.python, python.survey.executable),
-        "toolkit": (python.wheels_minor, f"{wheel} {python.packages[wheel]}" if wheel else ""),
+        "toolkit": (
+            wheels_minor(python.packages),
+            f"{wheel} {python.packages[wheel]}" if wheel else "",
+        ),
         "bindings": (bindings, "cuda-bindings" if bindings else ""),
     }
 

@@ -51,16 +51,16 @@ class Interpreter(NamedTuple):
     distributions: dict[str, Distribution]
     packages: dict[str, str]  # name to version
 
-    @property
-    def toolkit_wheel(self) -> str | None:
-        """The installed wheel that tells which toolkit the wheels are of."""
-        names = (name + suffix for name in _TELLING for suffix in ("", "-cu12", "-cu11"))
-        return next((name for name in names if name in self.packages), None)
 
-    @property
-    def wheels_minor(self) -> Version | None:
-        wheel = self.toolkit_wheel
-        return minor(self.packages[wheel]) if wheel else None
+def toolkit_wheel(packages: Mapping[str, str]) -> str | None:
+    """The one that tells which toolkit the wheels are of."""
+    names = (name + suffix for name in _TELLING for suffix in ("", "-cu12", "-cu11"))
+    return next((name for name in names if name in packages), None)
+
+
+def wheels_minor(packages: Mapping[str, str]) -> Version | None:
+    wheel = toolkit_wheel(packages)
+    return minor(packages[wheel]) if wheel else None
 
 
 def interpreter_of(survey: Survey) -> Interpreter:

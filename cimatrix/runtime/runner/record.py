@@ -7,6 +7,7 @@ from ..gate import codec
 from ..gate.results import RanOn, Result, Status
 from ..gate.secrets import without_secrets
 from ..host.host import Host
+from ..host.interpreter import wheels_minor
 from ..plan.conditions import TIER
 from ..plan.rules import Decision
 from ..report.errors import Cancelled, NotTheRow
@@ -102,7 +103,8 @@ def ran_on(job: Job) -> RanOn:
         found = found._replace(headers=host.headers or "none")
     if job.interpreter:
         found = found._replace(
-            python=job.interpreter.survey.version, wheels=job.interpreter.wheels_minor or ""
+            python=job.interpreter.survey.version,
+            wheels=wheels_minor(job.interpreter.packages) or "",
         )
     return found
 
