@@ -25,6 +25,7 @@ class Project(NamedTuple):
     static: bool  # its dependencies can be read without building it
     installable: bool
     has_uv_sources: bool
+    build_needs: list[str]
 
     def requirements(self, extras: Iterable[str]) -> list[str]:
         """With these extras, and those that they name in turn."""
@@ -108,5 +109,6 @@ def read(folder: Path) -> Project:
         and not {"dependencies", "optional-dependencies"}
         & set(map(str, listed(project.get("dynamic")))),
         has_uv_sources=bool(uv.get("sources")),
+        build_needs=list(map(str, listed(table(data.get("build-system")).get("requires")))),
         installable=uv.get("package") is not False and has_metadata,
     )

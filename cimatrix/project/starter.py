@@ -12,6 +12,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from ..catalog.facts import Catalog
 from ..runtime.plan.versions import Version, major
 from ..runtime.report.errors import BadInput, Diagnostic, Place
+from . import torch
 from .pyproject import Project, parsed, read
 from .sources import has_cuda_sources
 from .testing import gpu_markers, has_unmarked_test, module_of
@@ -32,10 +33,10 @@ def matrix(root: Path, catalog: Catalog, schema: str) -> str:
     compiled = project.installable and has_cuda_sources(root)
     pythons = _pythons(project, catalog)
     extras = {found[3]: found for name in project.extras if (found := _CUDA_EXTRA.fullmatch(name))}
-    newest = {major(ctk): ctk for ctk in catalog.toolkits}
-    named = {one for text in project.dependencies for one in _majors(text, catalog)}
-    torch = any(one and one.name == "torch" for one in map(parsed, project.dependencies))
-    majors = sorted((extras.keys() or named) & newest.keys()) or list(newest)[-1 if torch else -2 :]
+    allowed = torch.allowed_by(root, project)
+    with_torch = None if allowed is None else torch.axes(catalog, allowed, pythons)
+    toolkits = with_torch.toolkits if with_torch else _toolkits(project, catalog, list(extras))
+    majors = list(dict.fromkeys(map(major, toolkits)))
     cuda = [extras[one] for one in majors if one in extras]
     text = (files("cimatrix_templates") / "matrix.yml.j2").read_text(encoding="utf-8")
     return (
@@ -43,16 +44,34 @@ def matrix(root: Path, catalog: Catalog, schema: str) -> str:
         .from_string(text)
         .render(
             schema=schema,
-            toolkits=", ".join(newest[one] for one in majors),
-            pythons=", ".join(pythons),
+            toolkits=", ".join(toolkits),
+            pythons=", ".join(with_torch.pythons if with_torch else pythons),
             module=module_of(root, project) if project.installable else "",
             markers=_without_a_gpu(root),
-            torch=torch,
+            torch=", ".join(with_torch.releases) if with_torch else "",
+            unpinned=allowed is not None and not with_torch,
             compiled=compiled,
-            install=_install(project, cuda, torch, compiled),
+            build_needs=shlex.join(_build_needs(project)),
+            install=_install(project, cuda, allowed is not None, compiled),
             jetson=f"{{gpu: orin, jetpack: {next((_JETPACKS[one] for one in majors if one in _JETPACKS), '5.1')}}}",
         )
     )
+
+
+def _toolkits(project: Project, catalog: Catalog, of_extras: list[str]) -> list[Version]:
+    """The newest of each major that the project names, or else of the last two."""
+    newest = {major(ctk): ctk for ctk in catalog.toolkits}
+    named = of_extras or [one for text in project.dependencies for one in _majors(text, catalog)]
+    return [newest[one] for one in sorted(newest.keys() & named) or list(newest)[-2:]]
+
+
+def _build_needs(project: Project) -> list[str]:
+    """For a build against the torch that is there. torch warns where it finds no NumPy."""
+    needs = {
+        one.name: str(one) for one in map(parsed, project.build_needs or ["setuptools"]) if one
+    }
+    needs.setdefault("numpy", "numpy")
+    return [text for name, text in needs.items() if name != "torch"]
 
 
 def _without_a_gpu(root: Path) -> str:
@@ -98,10 +117,12 @@ def _pythons(project: Project, catalog: Catalog) -> list[Version]:
     return pythons
 
 
-def _install(project: Project, cuda: list[re.Match[str]], torch: bool, compiled: bool) -> list[str]:
+def _install(
+    project: Project, cuda: list[re.Match[str]], has_torch: bool, compiled: bool
+) -> list[str]:
     commands = [f"uv pip install {' '.join(_to_install(project, cuda, compiled))}"]
     needs = [project.requirements([found[0]]) for found in cuda] or [project.dependencies]
-    if not torch and not all(any(map(_BRINGS_WHEELS.search, texts)) for texts in needs):
+    if not has_torch and not all(any(map(_BRINGS_WHEELS.search, texts)) for texts in needs):
         commands.append(_WHEELS)
     return commands
 

@@ -5,6 +5,7 @@ import json
 import jsonschema
 import pytest
 import yaml
+from packaging.specifiers import SpecifierSet
 from support import ROOT
 
 PROJECTS = {
@@ -29,8 +30,8 @@ PROJECTS = {
     ),
     "torch": (
         '[project]\nname = "p"\ndependencies = ["torch>=2.11"]',
-        ["13.5"],
-        ["3.11", "3.15"],
+        ["12.6", "13.0"],
+        ["3.11", "3.14"],
         "pip install . pytest",
     ),
 }
@@ -113,3 +114,34 @@ def test_a_project_with_cuda_sources_gets_a_build(repo, files, install):
     assert f"  - uv {install}\n" in repo.read("matrix.yml")
     assert bool(repo.rows("--builds")) == ("install ." not in install)
     repo.call("check", "--strict")
+
+
+@pytest.mark.parametrize("python", [">=3.8", ">=3.12", "==3.9.*", ">=3.14"])
+@pytest.mark.parametrize("torch", ["", ">=2.1", "==2.7.0", ">=2.6,<2.9", "<2.6", ">=2.15", "<2"])
+def test_a_torch_project_gets_rows_that_exist(repo, torch, python):
+    project = (
+        f"[project]\nname = 'e'\nrequires-python = '{python}'\ndependencies = ['torch{torch}']"
+    )
+    repo.write("pyproject.toml", project)
+    repo.write("k.cu", "")
+    repo.call("init")
+    repo.call("check", "--strict")
+    for row in repo.rows():
+        assert not [note for note in row["notes"] if "torch" in note]
+        assert "torch" not in row or any(
+            f"{row['torch']}.{n}" in SpecifierSet(torch) for n in range(3)
+        )
+
+
+def test_a_torch_extension_is_built_against_the_torch_of_its_rows(repo):
+    repo.write("setup.py", "from torch.utils.cpp_extension import CUDAExtension")
+    repo.write("k.cu", "")
+    repo.call("init")
+    written = yaml.safe_load(repo.read("matrix.yml"))
+    assert {key: written["axes"][key] for key in ("ctk", "torch")} == {
+        "ctk": [12.6, 13.0],
+        "torch": [2.12, 2.14],
+    }
+    assert written["builds"]["wheel"]["per"] == ["python", "ctk", "torch"]
+    assert written["builds"]["wheel"]["run"][0] == "uv pip install setuptools numpy"
+    assert "--no-build-isolation" in written["builds"]["wheel"]["run"][1]
