@@ -51,3 +51,13 @@ def test_setuptools_links_to_the_driver(repo, ctk):
     build = "builds: {wheel: {run: 'pip wheel . -w \"$CIMATRIX_OUT\"'}}"
     repo.render(build, f"{{ctk: {ctk}, gpu: l4}}")
     assert "has GPU code for 8.9" in repo.run("run", "wheel").err
+
+
+def test_a_torch_extension_builds_with_torchs_own_builder(repo):
+    large_download("torch, which is 2.5 GB")
+    shutil.copytree(ROOT / "docs/examples/pytorch-extension", repo.path, dirs_exist_ok=True)
+    head = repo.read("matrix.yml").partition("tiers:")[0]
+    repo.write("matrix.yml", head + f"tiers: {{a: [{{ctk: 13.1, toolkit: system, python: {PYTHON}, gpu: l4}}]}}")
+    said = repo.render().run("run", "wheel-linux").err
+    assert "torch: 2.14." in said
+    assert "has GPU code for 8.9" in said
