@@ -1,16 +1,20 @@
-"""Installs from conda-forge. Usage: conda_install.py LIBRARIES FOLDER FINAL_PATH SPEC...
+"""Solves, installs or activates a conda environment. Usage: conda_install.py LIBRARIES ACTION REQUEST
 
-It is a process of its own, since it needs py-rattler and PyYAML, which lie in LIBRARIES.
+It is a process of its own, since it needs py-rattler and PyYAML, which lie in LIBRARIES. `rattler.py` calls it.
 """
 
 import asyncio
 import importlib
+import json
 import os
+import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-_NAME = "conda-forge"
+UNSOLVABLE = 4  # as its exit status
 _FILES = (
     "~/.mambarc",
     "~/.condarc",
@@ -18,6 +22,17 @@ _FILES = (
     "~/.config/conda/.condarc",
     "/etc/conda/.condarc",
 )
+_PRINT_VARIABLES = "import json, os; print(); print(json.dumps(dict(os.environ)))"
+
+
+class Request(NamedTuple):
+    specs: list[str] = []
+    folder: str = ""
+    final: str = ""  # the path that the folder will have, if it is to be moved
+    channels: list[str] = ["conda-forge"]
+    constraints: list[str] = []
+    subdir: str = ""  # to solve for, in place of this machine's
+    cuda: str = ""  # the driver's API that packages may ask for; with none, any will do
 
 
 def _settings() -> Iterator[dict[str, object]]:
@@ -34,46 +49,102 @@ def _settings() -> Iterator[dict[str, object]]:
             yield read
 
 
-def _addresses(settings: dict[str, object]) -> Iterator[object]:
-    """Each way in which one file can say where conda-forge is."""
+def _addresses(name: str, settings: dict[str, object]) -> Iterator[object]:
+    """Each way in which one file can say where a channel is."""
     mirrored = settings.get("mirrored_channels")
     if isinstance(mirrored, dict):
-        yield from mirrored.get(_NAME) or []
+        yield from mirrored.get(name) or []
     custom = settings.get("custom_channels")
-    if isinstance(custom, dict) and _NAME in custom:
-        yield f"{custom[_NAME].rstrip('/')}/{_NAME}"
+    if isinstance(custom, dict) and name in custom:
+        yield f"{custom[name].rstrip('/')}/{name}"
     channels = settings.get("channels")
     if isinstance(channels, list):
         yield from (
-            one for one in channels if "://" in str(one) and str(one).rstrip("/").endswith(_NAME)
+            one
+            for one in channels
+            if "://" in str(one) and str(one).rstrip("/").endswith(f"/{name}")
         )
     if alias := settings.get("channel_alias"):
-        yield f"{str(alias).rstrip('/')}/{_NAME}"
+        yield f"{str(alias).rstrip('/')}/{name}"
 
 
-async def install(folder: str, final: str, specs: list[str]) -> None:
-    rattler = importlib.import_module("rattler")
-    channel = next((str(one) for settings in _settings() for one in _addresses(settings)), _NAME)
-    client = rattler.Client.from_config(rattler.Config.load_from_default_locations("pixi"))
-    progress = sys.stderr.isatty()
-    # A build machine's driver, if it has one, has no say in which toolkit it may get.
-    os.environ["CONDA_OVERRIDE_CUDA"] = ""
-    machine = rattler.VirtualPackage.detect(rattler.VirtualPackageOverrides.from_env())
-    gateway = rattler.Gateway(client=client, show_progress=progress)
-    records = await rattler.solve(
-        [os.path.expandvars(channel)], specs, gateway, virtual_packages=machine
-    )
-    await rattler.install(
-        records, folder, client=client, show_progress=progress, alternative_target_prefix=final
-    )
+def _address(channel: str) -> str:
+    if "://" not in channel and not channel.startswith((".", "/")):
+        named = (str(one) for settings in _settings() for one in _addresses(channel, settings))
+        channel = next(named, channel)
+    return os.path.expandvars(channel)
+
+
+class Rattler:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.library = importlib.import_module("rattler")
+        config = self.library.Config.load_from_default_locations("pixi")
+        self.client = self.library.Client.from_config(config)
+        self.progress = sys.stderr.isatty()
+
+    def machine(self) -> list[object]:
+        """The driver that this machine has, if any, has no say."""
+        rattler = self.library
+        if not self.request.subdir:
+            os.environ["CONDA_OVERRIDE_CUDA"] = self.request.cuda
+            return list(rattler.VirtualPackage.detect(rattler.VirtualPackageOverrides.from_env()))
+        versions = {"__unix": "0", "__linux": "5.15", "__glibc": "2.35"}
+        if self.request.subdir.startswith("win"):
+            versions = {"__win": "10"}
+        versions["__cuda"] = self.request.cuda
+        return [
+            rattler.GenericVirtualPackage(
+                rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
+            )
+            for name, version in versions.items()
+        ]
+
+    async def solve(self) -> object:
+        request = self.request
+        files = Path(request.folder).glob("conda-meta/*.json") if request.folder else ()
+        return await self.library.solve(
+            list(map(_address, request.channels)),
+            request.specs,
+            self.library.Gateway(client=self.client, show_progress=self.progress),
+            platforms=[request.subdir, "noarch"] if request.subdir else None,
+            locked_packages=list(map(self.library.PrefixRecord.from_path, files)),
+            virtual_packages=self.machine(),
+            constraints=request.constraints,
+        )
+
+    async def install(self) -> None:
+        await self.library.install(
+            await self.solve(),
+            self.request.folder,
+            client=self.client,
+            show_progress=self.progress,
+            execute_link_scripts=not self.request.final,  # they would write down the wrong path
+            alternative_target_prefix=self.request.final or None,
+        )
+
+    async def activate(self) -> None:
+        """It prints the variables, with the environment active, as its last line."""
+        shells = importlib.import_module("rattler.shell")
+        on_windows = sys.platform == "win32"
+        shell = shells.Shell.cmd_exe if on_windows else shells.Shell.bash
+        script = shells.activate(
+            Path(self.request.folder), shells.ActivationVariables(), shell
+        ).script
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder, "activate.bat" if on_windows else "activate.sh")
+            file.write_text(
+                f'{script}\n"{sys.executable}" -I -c "{_PRINT_VARIABLES}"\n', encoding="utf-8"
+            )
+            subprocess.run(["cmd", "/d", "/c", file] if on_windows else ["bash", file], check=True)
 
 
 if __name__ == "__main__":
     sys.path.insert(0, sys.argv[1])
     status = 0
     try:
-        asyncio.run(install(sys.argv[2], sys.argv[3], sys.argv[4:]))
+        asyncio.run(getattr(Rattler(Request(*json.loads(sys.argv[3]))), sys.argv[2])())
     except Exception as error:  # the library's own kinds, each with a message for people
         print(error, file=sys.stderr, flush=True)
-        status = 1
+        status = UNSOLVABLE if type(error).__name__ == "SolverError" else 1
     os._exit(status)  # the library's threads can crash an interpreter that is shutting down
