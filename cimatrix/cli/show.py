@@ -160,7 +160,7 @@ def _settings(plan: Plan, row: Row) -> Iterator[tuple[str, str]]:
         yield "needs", id
     if row.container:
         yield "container", f"{row.container.image} {row.container.options}"
-    yield "environment", row.environment
+    yield "environment", f"pixi's {row.pixi}" if row.pixi else row.environment
     for name, value in plan.filled(plan.env | row.env, row.facts(), row).items():
         yield "env", f"{name}={value}"
     yield "constraints", row.constraints

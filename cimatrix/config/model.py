@@ -36,7 +36,9 @@ class WrittenFields(Model):
     arch: Values = doc("amd64 or arm64.", [])
     gpu: Values = doc("A GPU of the catalog, such as l4 or orin; any; or none for a CPU row.", [])
     gpus: Values = doc("How many GPUs the row needs.", [])
-    toolkit: Values = doc("Where the toolkit comes from: wheels, system, both or unpinned.", [])
+    toolkit: Values = doc(
+        "Where the toolkit comes from: wheels, system, both, unpinned or conda.", []
+    )
     jetpack: Values = doc("The JetPack of a Jetson module, such as 6.2.", [])
     compat: Values = doc("true if the host uses a forward-compatibility package.", [])
     torch: Values = doc("PyTorch: 2.12, 2.12.1, oldest, newest or none.", [])
@@ -140,7 +142,17 @@ class WrittenCommand(Conditional):
     )
 
 
-Runnable = Annotated[WrittenCommand, short_for("run", str, {"type": ["string", "boolean"]})]
+_A_SCRIPT = short_for("run", str, {"type": ["string", "boolean"]})
+Runnable = Annotated[WrittenCommand, _A_SCRIPT]
+
+
+class WrittenInstall(WrittenCommand):
+    run: Words = doc("A bash script.", "")
+    conda: Many[
+        Annotated[
+            str, matching(r"[\w{][^\n]*", "a conda package: write it as numba or 'numba>=0.60'")
+        ]
+    ] = doc("Packages to install on conda rows, in place of a script. They take placeholders.", [])
 
 
 class WrittenRule(Conditional):
@@ -259,6 +271,15 @@ class TorchSettings(Model):
     ] = doc("A mirror of PyTorch's index, with {variant} for cu126 and its like.", "")
 
 
+class CondaSettings(Model):
+    channels: Many[Annotated[str, matching(r"[^\s{}]+", "a channel's name or address")]] = doc(
+        "In place of conda-forge; the first has priority.", []
+    )
+    pixi: NoExpression = doc(
+        "The environment of the project's pixi workspace to use; takes placeholders.", ""
+    )
+
+
 def _known_format(value: object) -> object:
     if not isinstance(value, str) or value in (str(FORMAT), f"{FORMAT}.0"):
         return value
@@ -310,7 +331,10 @@ class Matrix(Model):
         ],
         Build,
     ] = doc("What is compiled on a CPU, for the rows to test.", {})
-    install: Many[Runnable] = doc("Commands that fill the row's environment.", [])
+    conda: CondaSettings | None = doc("Settings of the rows with `toolkit: conda`.")
+    install: Many[Annotated[WrittenInstall, _A_SCRIPT]] = doc(
+        "Commands that fill the row's environment.", []
+    )
     verify: Many[Runnable] = doc("Commands that must succeed for the host to be the row.", [])
     test: dict[Name, Runnable] = doc("Suite name to command. Every suite runs.", {})
     skips: dict[Name, Skip] = doc("Tests to skip, or to expect to fail, on some rows.", {})

@@ -3,7 +3,9 @@
 import re
 
 from ..config.nodes import Where
-from ..runtime.plan.conditions import EXACTLY, KEYS, TIER, Condition, Wanted
+from ..runtime.plan.conditions import EXACTLY, KEYS, TIER, Condition, Wanted, holds
+from ..runtime.plan.facts import Facts
+from ..runtime.plan.fields import ToolkitKind
 from ..runtime.plan.versions import NUMERIC
 from ..runtime.plan.vocabulary import BadValue, one_of
 from ..runtime.report.errors import suggest
@@ -36,6 +38,17 @@ def specifier(text: str) -> str:
         if "===" in text:
             raise BadValue(f"'{text}' compares letter for letter", "use ==")
     return text
+
+
+def on_conda_rows(when: Condition) -> Condition:
+    """The same, narrowed to those rows."""
+    conda = ToolkitKind.CONDA.value
+    narrowed = [
+        mapping | {"toolkit": [conda]}
+        for mapping in when or [{}]
+        if holds([{"toolkit": mapping.get("toolkit", [conda])}], Facts({"toolkit": conda}))
+    ]
+    return narrowed or [_MATCHES_NOTHING]
 
 
 def read_condition(words: FieldReader, raw: object, where: Where, *, at_render: bool) -> Condition:

@@ -56,6 +56,14 @@ def read_catalog(source: Source, where: Where, layers: list[Layer]) -> Layer:
     return layer
 
 
+def _refuse_stray_conda_packages(settings: Settings, rows: list[Row]) -> None:
+    wanting = [index for index, command in enumerate(settings.install) if command.conda]
+    if wanting and not settings.source.errors and not any(row.fields.is_conda for row in rows):
+        message = "these packages are for conda rows, and there is none"
+        where = ("install", wanting[0], "conda")
+        settings.source.error(where, message, "give a row `toolkit: conda`", key=True)
+
+
 def make_plan(source: Source, layers: list[Layer], inputs: list[str], digest: str) -> Planned:
     """Raises all of the file's errors together."""
     matrix = validate(source, Matrix)
@@ -73,6 +81,7 @@ def make_plan(source: Source, layers: list[Layer], inputs: list[str], digest: st
         from .builds.derive import derive
 
         builds, rows = derive(resolver, maker, recipes, rows)
+    _refuse_stray_conda_packages(settings, rows)
     on = triggers(source, matrix, list(tiers.entries))
     source.raise_errors()
     workflow = matrix.workflow
@@ -105,6 +114,7 @@ def make_plan(source: Source, layers: list[Layer], inputs: list[str], digest: st
         tier_env={name: tier.env for name, tier in matrix.tiers.items() if tier.env},
         in_steps=settings.placeholders_in_steps(),
         torch_index=settings.torch_index,
+        channels=matrix.conda.channels if matrix.conda else [],
         builds=builds,
         rows=rows,
     )

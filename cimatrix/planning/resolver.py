@@ -222,7 +222,10 @@ class Resolver:
             return found
         runners = self.settings.matrix.runners
         environment = None if found.runner is None else runners[found.runner].environment
-        if fields.jetpack or environment == EnvironmentKind.SYSTEM_SITE.value:
+        has_its_own = environment == EnvironmentKind.SYSTEM_SITE.value
+        if fields.is_conda:
+            has_its_own = bool(self.settings.pixi)
+        if fields.jetpack or has_its_own:
             return found._replace(torch=Torch(TorchSource.HOST))
         wish = wish_of(fields._replace(toolkit=toolkit or fields.toolkit), fields.torch)
         if wish not in self.offers:

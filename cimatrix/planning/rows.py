@@ -1,5 +1,6 @@
 """A possible combination to a `Row`: its runner, pins and rules."""
 
+import re
 from functools import cache
 from typing import NamedTuple
 
@@ -101,6 +102,7 @@ class RowMaker:
             timeout_minutes=stamp.timeout_minutes,
             for_forks=runner is not None and Forks(runner.forks) is Forks.ALLOW,
             torch=resolved.torch,
+            pixi=self._pixi(facts, variables) if fields.is_conda else "",
         )
 
     def _applying(self, facts: Facts) -> _Applying:
@@ -126,7 +128,23 @@ class RowMaker:
                 values |= {name: fill(text, values) for name, text in item.set.items()}
         return {name: values[name] for name in settings.var_names}
 
+    def _pixi(self, facts: Facts, variables: dict[str, str]) -> str:
+        settings = self.settings
+        name = fill(settings.pixi, values_of(facts, settings.words.other_fields) | variables)
+        if not re.fullmatch("([a-z0-9][a-z0-9-]*)?", name):
+            message = f"pixi cannot have an environment named '{name}'"
+            way_out = "it allows small letters, digits and '-'; {ctk_nodot} and {python_nodot} have no dot"
+            settings.source.error(("conda", "pixi"), message, way_out)
+        for index, command in enumerate(settings.install):
+            if name and command.conda and command.applies(facts) is not False:
+                message = "a pixi workspace's lock decides its conda packages"
+                way_out = "add these to the workspace, or keep its rows out with `unless`"
+                settings.source.error(("install", index, "conda"), message, way_out, key=True)
+        return name
+
     def _environment(self, fields: Fields, runner: Runner | None) -> EnvironmentKind:
+        if fields.is_conda:
+            return EnvironmentKind.FRESH
         if runner and runner.environment:
             return EnvironmentKind(runner.environment)
         if (

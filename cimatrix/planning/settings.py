@@ -17,7 +17,7 @@ from ..runtime.plan.row import Row
 from ..runtime.plan.vocabulary import BadValue, one_of
 from ..runtime.records import Json
 from ..runtime.runner.toolkits.components import ALWAYS, COMPONENTS
-from .conditions import canonical, read_condition, specifier
+from .conditions import canonical, on_conda_rows, read_condition, specifier
 from .values import FieldReader
 from .workflow import check_container, check_settings, check_tier_condition, step_body
 
@@ -82,7 +82,7 @@ class Settings:
             self.variables(item, ("vars", index)) for index, item in enumerate(matrix.vars)
         ]
         self.install = [
-            self.command("", command, ("install", index))
+            self.install_command(command, ("install", index))
             for index, command in enumerate(matrix.install)
         ]
         self.verify = [
@@ -95,6 +95,7 @@ class Settings:
         self.skips = [self.skip(name, skip) for name, skip in matrix.skips.items()]
         self.hotfixes = [self.hotfix(name, hotfix) for name, hotfix in matrix.hotfixes.items()]
         self.steps = list(self.read_steps(matrix.workflow)) if matrix.workflow else []
+        self.pixi = self.read_pixi(matrix.conda) if matrix.conda else ""
         self.components = self.read_components(matrix.components)
         self.check_placeholders(matrix.env, ("env",))
         for name, tier in matrix.tiers.items():
@@ -111,6 +112,10 @@ class Settings:
             )
             self.source.error((TORCH,), "no row has the built-in field `torch`", way_out, key=True)
         return ""
+
+    def read_pixi(self, conda: model.CondaSettings) -> str:
+        self.check_placeholders(conda.pixi, ("conda", "pixi"))
+        return conda.pixi
 
     def read_components(self, written: list[str]) -> list[str]:
         read = (
@@ -190,6 +195,19 @@ class Settings:
         self.check_placeholders(command.env, (*where, "env"))
         when, unless = self.both(command, where)
         return Command(command.run, name, when, unless, command.env, command.timeout_minutes)
+
+    def install_command(self, written: model.WrittenInstall, where: Where) -> Command:
+        command = self.command("", written, where)
+        if written.run and written.conda:
+            self.source.error(where, "this has both `run` and `conda`", "make it two commands")
+        elif not (written.run or written.conda):
+            self.source.lacks(
+                where, "`run` is missing here", "add it, or list packages under `conda`"
+            )
+        if not written.conda:
+            return command
+        self.check_placeholders(written.conda, (*where, "conda"))
+        return command._replace(conda=written.conda, when=on_conda_rows(command.when))
 
     def rule(
         self, name: str, rule: model.WrittenRule, where: Where, at_render: bool = False

@@ -44,15 +44,20 @@ def as_channel(folder, minor):
         ("gxx_impl_linux-64", "12.4", gcc),
         ("sysroot_linux-64", "2.28", {}),
     ]
-    for subdir, listed in (("linux-64", packages), ("noarch", [])):
-        home = folder / "conda-forge" / subdir
+    channel(folder / "conda-forge", {"linux-64": packages})
+
+
+def channel(folder, packages):
+    """For each subdir, each package as its name, version, files and perhaps what it needs."""
+    for subdir, listed in {"noarch": [], **packages}.items():
+        home = folder / subdir
         home.mkdir(parents=True)
         records = dict(_package(home, *package) for package in listed)
         (home / "repodata.json").write_text(json.dumps({"packages": records}))
 
 
-def _package(folder, name, version, files):
-    record = {"name": name, "version": version, "build": "0", "build_number": 0, "depends": []}
+def _package(folder, name, version, files, depends=()):
+    record = {"name": name, "version": version, "build": "0", "build_number": 0, "depends": depends}
     record["subdir"] = folder.name
     paths = [{"_path": path, "path_type": "hardlink"} for path in files]
     info = {"index": record, "paths": {"paths_version": 1, "paths": paths}}
@@ -61,9 +66,10 @@ def _package(folder, name, version, files):
         texts = {f"info/{key}.json": json.dumps(value) for key, value in info.items()}
         for path, text in (files | texts).items():
             member = tarfile.TarInfo(path)
-            member.size = len(text)
+            content = text.encode() if isinstance(text, str) else text
+            member.size = len(content)
             member.mode = 0o755
-            archive.addfile(member, io.BytesIO(text.encode()))
+            archive.addfile(member, io.BytesIO(content))
     return file.name, record | {"sha256": hashlib.sha256(file.read_bytes()).hexdigest()}
 
 

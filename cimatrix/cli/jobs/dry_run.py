@@ -50,7 +50,11 @@ def _preparations(job: Job) -> Iterator[str]:
         yield f"find or fetch CUDA {row.fields.ctk.minor}"
     if row.archs:
         yield f"compile for {' '.join(row.archs)}"
-    yield f"make a {row.environment} environment with Python {row.fields.python}"
+    kind = "conda" if row.fields.is_conda else row.environment
+    if row.pixi:
+        yield f"install the pixi environment {row.pixi}"
+    else:
+        yield f"make a {kind} environment with Python {row.fields.python}"
     if row.torch:
         yield f"take torch {row.fields.torch} from: {row.torch}"
 
@@ -62,4 +66,4 @@ def _commands(job: Job, phase: str, commands: list[Command]) -> Iterator[str]:
         if applies is None:
             name += " (if it applies)"
         if applies is not False:
-            yield f"{name}: {command.run.strip()}"
+            yield f"{name}: {command.text}"

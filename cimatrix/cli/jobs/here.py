@@ -1,10 +1,12 @@
 """`run --here`: there is no row, and this host's facts decide the rules."""
 
 from argparse import Namespace
+from pathlib import Path
 
 from ...runtime.host.host import Host
 from ...runtime.host.interpreter import Interpreter, inspect, wheels_minor
 from ...runtime.host.probe import probe
+from ...runtime.host.toolkit import conda_version
 from ...runtime.plan import rules, store
 from ...runtime.plan.conditions import TIER
 from ...runtime.plan.facts import Fact, Facts, facts_of
@@ -49,7 +51,13 @@ def run_here(args: Namespace) -> int:
 
 
 def _facts(plan: Plan, host: Host, python: Interpreter) -> Facts:
-    ctk = wheels_minor(python.packages) or host.headers
+    sources = {
+        ToolkitKind.WHEELS: wheels_minor(python.packages),
+        ToolkitKind.CONDA: conda_version(Path(python.survey.prefix)),
+        ToolkitKind.SYSTEM: host.headers,
+    }
+    kind = next((kind for kind, found in sources.items() if found), None)
+    ctk = sources[kind] if kind else None
     fields: dict[str, Fact] = {
         "os": host.os,
         "arch": host.arch,
@@ -60,10 +68,7 @@ def _facts(plan: Plan, host: Host, python: Interpreter) -> Facts:
         "jetpack": host.jetpack,
         "compat": flag(host.compat),
     }
-    if ctk:
-        fields["toolkit"] = (
-            ToolkitKind.WHEELS if wheels_minor(python.packages) else ToolkitKind.SYSTEM
-        )
+    fields["toolkit"] = kind
     if host.gpus:
         fields["gpu"] = host.model or ANY
         fields["gpus"] = str(len(host.gpus))

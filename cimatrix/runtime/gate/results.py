@@ -50,6 +50,7 @@ class RanOn(NamedTuple):
     headers: str = ""
     python: str = ""
     wheels: str = ""
+    conda: str = ""
 
     def __str__(self) -> str:
         return ", ".join(f"{key} {value}" for key, value in self._asdict().items() if value)

@@ -147,7 +147,7 @@ def _never_started(judgement: Judgement) -> list[Sequence[str]]:
 def _grid_line(judged: Judged) -> list[str]:
     result = judged.result
     ran_on = result.ran_on if result else RanOn()
-    toolkit = str(RanOn(headers=ran_on.headers, wheels=ran_on.wheels))
+    toolkit = str(RanOn(headers=ran_on.headers, wheels=ran_on.wheels, conda=ran_on.conda))
     counts = judged.counts
     tests = ", ".join(
         f"{counts[outcome]} {outcome}" for outcome in reversed(OUTCOMES) if counts.get(outcome)

@@ -12,6 +12,7 @@ from ..inject import INJECT
 from ..plan.versions import PythonVersion, Version, minor
 from ..records import decode
 from ..report.errors import Diagnostic, NotTheRow
+from .toolkit import conda_packages
 
 # The toolkit's own wheels carry its minor, unlike cuBLAS and the other libraries.
 _TELLING = ("nvidia-cuda-nvrtc", "nvidia-cuda-runtime", "nvidia-nvjitlink", "nvidia-cuda-nvcc")
@@ -49,7 +50,7 @@ class Distribution(NamedTuple):
 class Interpreter(NamedTuple):
     survey: Survey
     distributions: dict[str, Distribution]
-    packages: dict[str, str]  # name to version
+    packages: dict[str, str]  # name to version, with those of a conda environment
 
 
 def toolkit_wheel(packages: Mapping[str, str]) -> str | None:
@@ -67,9 +68,8 @@ def interpreter_of(survey: Survey) -> Interpreter:
     distributions: dict[str, Distribution] = {}
     for one in _distributions(survey):
         distributions.setdefault(one.name, one)  # the first on the path wins
-    return Interpreter(
-        survey, distributions, {name: one.version for name, one in distributions.items()}
-    )
+    packages = {name: one.version for name, one in distributions.items()}
+    return Interpreter(survey, distributions, conda_packages(Path(survey.prefix)) | packages)
 
 
 def _distributions(survey: Survey) -> Iterator[Distribution]:

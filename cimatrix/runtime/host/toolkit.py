@@ -1,7 +1,7 @@
 """Which toolkit lies in a folder."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,10 +30,21 @@ def headers_under(root: Path) -> Headers:
     return Headers(None, str(files[0]))
 
 
+def conda_packages(prefix: Path) -> dict[str, str]:
+    """Name to version; none where this is no conda environment."""
+    return conda_versions(file.name for file in prefix.glob("conda-meta/*.json"))
+
+
+def conda_versions(files: Iterable[str]) -> dict[str, str]:
+    """From names that start as NAME-VERSION-BUILD."""
+    parts = (file.rsplit("-", 2) for file in files if file.count("-") >= 2)
+    return {re.sub(r"[_.]", "-", name): version for name, version, _ in parts}
+
+
 def conda_version(prefix: Path) -> Version | None:
     """The `cuda-version` of a conda environment."""
-    names = (file.name for file in prefix.glob("conda-meta/cuda-version-*.json"))
-    return next((Version(name.split("-")[2]).minor for name in names), None)
+    found = conda_packages(prefix).get("cuda-version")
+    return Version(found).minor if found else None
 
 
 def version_under(root: Path) -> Version | None:

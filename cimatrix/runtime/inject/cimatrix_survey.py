@@ -44,6 +44,8 @@ def search_path() -> "list[str]":
 def modules_under(root: str) -> "dict[str, str]":
     """The modules that were imported from this folder, with their files."""
     found = {}
+    # A pixi workspace has the whole of its Python in the checkout.
+    python = sys.base_prefix + root[-1] if sys.base_prefix.startswith(root) else "\0"
     for name, module in list(sys.modules.items()):
         try:
             # A lazy module would load itself if it were asked in the usual way.
@@ -54,6 +56,7 @@ def modules_under(root: str) -> "dict[str, str]":
             type(name) is str
             and type(file) is str
             and file.startswith(root)
+            and not file.startswith(python)
             and _INSTALLED.isdisjoint(file[len(root) :].replace("\\", "/").split("/"))
         ):
             found[name] = file

@@ -38,6 +38,7 @@ class ToolkitKind(Word):
     SYSTEM = "system"
     BOTH = "both"
     UNPINNED = "unpinned"
+    CONDA = "conda"
 
 
 class EnvironmentKind(Word):
@@ -82,7 +83,11 @@ class Fields(NamedTuple):
 
     @property
     def needs_wheels(self) -> bool:
-        return self.toolkit not in (None, ToolkitKind.SYSTEM)
+        return self.toolkit not in (None, ToolkitKind.SYSTEM, ToolkitKind.CONDA)
+
+    @property
+    def is_conda(self) -> bool:
+        return self.toolkit is ToolkitKind.CONDA
 
     @property
     def holds_minor(self) -> bool:

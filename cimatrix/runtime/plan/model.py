@@ -41,6 +41,11 @@ class Command(NamedTuple):
     unless: Condition = []
     env: dict[str, str] = {}
     timeout_minutes: float | None = None
+    conda: list[str] = []  # packages to install, in place of a script
+
+    @property
+    def text(self) -> str:
+        return f"conda packages {', '.join(self.conda)}" if self.conda else self.run.strip()
 
     def applies(self, facts: Facts) -> bool | None:
         return applies(self.when, self.unless, facts)
@@ -100,6 +105,7 @@ class Plan(NamedTuple):
     tier_env: dict[str, dict[str, str]] = {}
     in_steps: list[str] = []  # the placeholders that the workflow's steps take
     torch_index: str = ""  # with `{variant}` in it; empty unless torch is the built-in field
+    channels: list[str] = []  # of conda rows, in place of conda-forge
     builds: Sequence[Row] = ()  # each after those that it needs
     rows: Sequence[Row] = ()
 

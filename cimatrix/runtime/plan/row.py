@@ -64,6 +64,7 @@ class Row(NamedTuple):
     for_forks: bool = False  # its runner may run a fork's pull request
     builds: list[str] = []  # the ids of those that it needs
     torch: Torch | None = None
+    pixi: str = ""  # the environment of the project's workspace that a conda row uses
     # A build is a row too:
     build: str = ""  # its name
     portable: bool = False

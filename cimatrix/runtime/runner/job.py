@@ -24,6 +24,7 @@ from ..verify.builds import Built, Wheel
 from ..verify.evidence import Observed
 from . import variables
 from .compiler import CompilerGuard
+from .environments.protocol import CondaState
 from .leftovers import Leftovers
 
 
@@ -56,6 +57,7 @@ class Job(NamedTuple):
     inquiry: Inquiry | None = None  # of the driver, begun ahead of the stages
     host: Host | None = None
     python: str | None = None
+    conda: CondaState | None = None
     interpreter: Interpreter | None = None
     announced: list[str] | None = None  # None until the rules are decided
     suites: dict[str, SuiteRun] = {}

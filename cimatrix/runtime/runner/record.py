@@ -103,6 +103,7 @@ def ran_on(job: Job) -> RanOn:
         found = found._replace(headers=host.headers or "none")
     if job.interpreter:
         found = found._replace(
+            conda=job.interpreter.packages.get("cuda-version", ""),
             python=job.interpreter.survey.version,
             wheels=wheels_minor(job.interpreter.packages) or "",
         )

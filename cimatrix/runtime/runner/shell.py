@@ -18,19 +18,34 @@ def run_commands(job: Job, phase: str, commands: list[Command]) -> Job:
             applies = command.applies(
                 job.facts._replace(packages=inspect(job.python, job.env()).packages)
             )
-        status = run_command(job, phase, command) if applies else 0
+        status = 0
+        if applies and command.conda:
+            job, status = _install_from_conda(job, command)
+        elif applies:
+            status = run_command(job, phase, command)
         job = job.refused_for(job.compiler.differences())
         if job.failure:
             return job
         if status:
             message = f"the {phase} failed with status {status}"
-            raise Failure(Diagnostic(message, None, command.run, "see its output above"))
+            raise Failure(Diagnostic(message, None, command.text, "see its output above"))
     return job
 
 
+def _install_from_conda(job: Job, command: Command) -> tuple[Job, int]:
+    from .environments import conda
+
+    job, argv = conda.adding(job, command)
+    status = _run(job, "install", command, argv)
+    return (job if status else conda.reactivated(job)), status
+
+
 def run_command(job: Job, phase: str, command: Command) -> int:
-    tell(f"{phase}: {command.run.strip()}")
-    argv = processes.bash(command.run)
+    return _run(job, phase, command, processes.bash(command.run))
+
+
+def _run(job: Job, phase: str, command: Command, argv: list[str]) -> int:
+    tell(f"{phase}: {command.text}")
     try:
         ended = processes.run(
             argv, job.env(command), job.stored.root, None, command.timeout_minutes
@@ -38,7 +53,7 @@ def run_command(job: Job, phase: str, command: Command) -> int:
     except TimeoutExpired:
         message = f"the {phase} passed its limit of {command.timeout_minutes:g} minutes"
         raise Failure(
-            Diagnostic(message, None, command.run, "raise its `timeout-minutes`")
+            Diagnostic(message, None, command.text, "raise its `timeout-minutes`")
         ) from None
     job.leftovers.after(ended.process)
     return ended.status

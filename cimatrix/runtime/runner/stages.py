@@ -16,7 +16,7 @@ from ..report.output import tell
 from ..requests import RowRequest
 from ..verify.difference import difference
 from ..verify.host import header_differences, host_differences
-from ..verify.python import python_differences, remarks
+from ..verify.python import not_of_conda, python_differences, remarks
 from ..verify.torch import replaced
 from .builds.stages import (
     build,
@@ -90,12 +90,12 @@ def fetch(job: Job) -> Job:
 
 
 def create(job: Job) -> Job:
-    active = environments.fresh(job.row, job.request.venv or job.scratch / "venv", job.base)
+    active = environments.fresh(job, job.request.venv or job.scratch / "venv")
     python = inspect(active.python, active.variables).survey
     start_witness_in(python, job.reports)
-    job = job._replace(
-        python=active.python, base=active.variables, facts=job.facts.with_python(python.version)
-    )
+    job = job._replace(python=active.python, base=active.variables, conda=active.conda)
+    if python.python == job.row.fields.python:  # a pixi workspace may have any
+        job = job._replace(facts=job.facts.with_python(python.version))
     return _announce(_with_caches(job), final=False)
 
 
@@ -164,6 +164,7 @@ def _check_python(job: Job, python: Interpreter) -> Job:
     job = job.remarking(remarks(job.plan, job.row, python.packages))
     if not job.request.verify:
         return job
+    job = job.refused_for(not_of_conda(job.row.fields, python))
     if job.torch:
         job = job.refused_for(replaced(job.torch, python))
     return job.refused_for(python_differences(job.plan, job.row, job.pins, python))

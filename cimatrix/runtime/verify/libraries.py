@@ -106,6 +106,14 @@ def _library(evidence: Evidence, library: Library, ctk: Version) -> Iterator[Dia
             yield difference(what, f"that of CUDA {ctk}", library.file, way_out)
     elif library.origin is Origin.WHEEL and evidence.row.torch:
         return  # torch brings the wheels of its variant, which the pins hold
+    elif fields.is_conda:
+        prefix = Path(evidence.interpreter.survey.prefix).resolve()
+        if (
+            library.origin is not Origin.SYSTEM
+            or prefix not in Path(library.file).resolve().parents
+        ):
+            way_out = "install it with conda, and take wheels and other toolkits out of its way"
+            yield difference(what, "that of this conda environment", library.file, way_out)
     elif not fields.needs_wheels:
         yield difference(
             what,

@@ -51,6 +51,14 @@ def pin_differences(pins: Pins, packages: Mapping[str, str]) -> Iterator[Diagnos
         )
 
 
+def not_of_conda(fields: Fields, python: Interpreter) -> Iterator[Diagnostic]:
+    """For the row's own environment. A tool such as tox may lay another over it."""
+    prefix = python.survey.prefix
+    if fields.ctk and fields.is_conda and not conda_version(Path(prefix)):
+        way_out = f"use a conda environment that has cuda-version={fields.ctk.minor}"
+        yield difference("conda's cuda-version", fields.ctk.minor, f"none in {prefix}", way_out)
+
+
 def _conda(fields: Fields, prefix: Path) -> Iterator[Diagnostic]:
     found = conda_version(prefix)
     if not (found and fields.ctk):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ...plan.row import Row
 from ...report.errors import Diagnostic, NotTheRow
+from ..job import Job
 from .current import Current
 from .protocol import Active, Environment, Unavailable
 from .virtual import UvVenv, Venv
@@ -12,8 +13,13 @@ from .virtual import UvVenv, Venv
 FRESH: list[Environment] = [UvVenv(), Venv()]
 
 
-def fresh(row: Row, folder: Path, variables: Mapping[str, str]) -> Active:
-    return _first(FRESH, row, folder, variables)
+def fresh(job: Job, folder: Path) -> Active:
+    kinds = FRESH
+    if job.row.fields.is_conda:
+        from .conda import Conda, Pixi
+
+        kinds = [Pixi(job), Conda(job)]
+    return _first(kinds, job.row, folder, job.base)
 
 
 def current(row: Row, folder: Path, variables: Mapping[str, str], command: Sequence[str]) -> Active:

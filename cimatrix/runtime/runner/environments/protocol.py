@@ -7,9 +7,18 @@ from typing import NamedTuple, Protocol
 from ...plan.row import Row
 
 
+class CondaState(NamedTuple):
+    """What it takes to add packages to a conda environment."""
+
+    prefix: Path
+    inactive: Mapping[str, str]  # the variables that each activation starts from
+    packages: list[str]  # all that the row's commands have asked for
+
+
 class Active(NamedTuple):
     python: str | None
     variables: Mapping[str, str]  # all of them, with the environment active
+    conda: CondaState | None = None
 
 
 class Unavailable(Exception):

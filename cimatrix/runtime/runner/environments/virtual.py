@@ -31,15 +31,11 @@ class UvVenv:
         return find_uv() is not None
 
     def provide(self, row: Row, folder: Path, variables: Mapping[str, str]) -> Active:
-        uv = Path(str(find_uv()))
-        argv = [str(uv), "venv", "--seed", "--no-project", "--python", _request(row)]
+        argv = [str(find_uv()), "venv", "--seed", "--no-project", "--python", _request(row)]
         if row.environment is EnvironmentKind.SYSTEM_SITE:
             argv += ["--system-site-packages", "--no-managed-python"]
         active = _made(argv, folder, variables)
-        # The uv that came with cimatrix need not be on PATH, and the row's commands may call it.
-        if not shutil.which("uv", path=active.variables["PATH"]):
-            place = shutil.copy if sys.platform == "win32" else os.symlink
-            place(uv.absolute(), folder / PYTHON_IN_A_VENV.with_name(uv.name))
+        offer_uv(active, folder / PYTHON_IN_A_VENV.parent)
         return active
 
 
@@ -81,9 +77,22 @@ def _made(argv: list[str], folder: Path, variables: Mapping[str, str]) -> Active
         raise Unavailable((done.stderr or done.stdout).decode(errors="replace").strip())
 
     python = folder / PYTHON_IN_A_VENV
-    active = {name: value for name, value in variables.items() if name not in _ELSEWHERE}
+    active = for_installers(variables, folder, python)
     active["PATH"] = str(python.parent) + os.pathsep + variables.get("PATH", os.defpath)
     active["VIRTUAL_ENV"] = str(folder)
-    active["UV_PROJECT_ENVIRONMENT"] = str(folder)
-    active["UV_PYTHON"] = str(python)
     return Active(str(python), active)
+
+
+def for_installers(variables: Mapping[str, str], folder: Path, python: Path) -> dict[str, str]:
+    kept = {name: value for name, value in variables.items() if name not in _ELSEWHERE}
+    return kept | {"UV_PROJECT_ENVIRONMENT": str(folder), "UV_PYTHON": str(python)}
+
+
+def offer_uv(active: Active, programs: Path) -> None:
+    """The uv that came with cimatrix need not be on PATH, and the row's commands may call it."""
+    uv = find_uv()
+    if uv and not shutil.which("uv", path=active.variables["PATH"]):
+        link = programs / Path(uv).name
+        link.unlink(missing_ok=True)
+        place = shutil.copy if sys.platform == "win32" else os.symlink
+        place(Path(uv).absolute(), link)

@@ -9,7 +9,8 @@ from ...inject import INJECT
 def start_witness_in(python: Survey, reports: Path) -> None:
     statements = [
         "import os, sys",
-        f"sys.path.append({str(INJECT)!a})",
+        # A pixi workspace outlives the run, and this file then does nothing.
+        f"os.path.isdir({str(reports.parent)!a}) and sys.path.append({str(INJECT)!a})",
         f"os.path.isdir({str(reports)!a}) and __import__('cimatrix_witness').start({str(reports)!a})",
     ]
     home = Path(python.prefix).resolve()
