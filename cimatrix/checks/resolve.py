@@ -17,6 +17,7 @@ from ..runtime.plan.store import Stored
 from ..runtime.plan.versions import major, minor
 from ..runtime.report.errors import BadInput, Diagnostic, Severity, some
 from ..runtime.runner import variables
+from . import conda
 from .linter import place_of
 from .uv import Answer, Case, Uv
 
@@ -29,8 +30,10 @@ def findings(
     for requirement in requirements:
         plan.refuse_near_misses(requirement)
     cases: dict[Case, list[Row]] = {}
-    hits = []
+    hits = list(conda.hits(plan, [row for row in rows if row.fields.is_conda], root))
     for row in rows:
+        if row.pixi:
+            continue
         if row.environment is EnvironmentKind.SYSTEM_SITE:
             hits.append((_SYSTEM_SITE, [row]))
         else:
@@ -105,11 +108,12 @@ def _add_install(request: Requirements, plan: Plan, row: Row) -> None:
                 Stored(plan, root, ""), row, facts, decision, None, {}, command.env
             )
             request.add_script(command.run, env)
-    if request.unread or not (request.lines or request.has_project):
+    names_nothing = not (request.lines or request.has_project or row.fields.is_conda or row.torch)
+    if request.unread or names_nothing:
         project = pyproject.read(root)
         extra = f"cu(da)?-?{major(facts.text('ctk'))}x?"
         request.add_project(root, [name for name in project.extras if re.fullmatch(extra, name)])
-        if not (request.lines or project.installable):
+        if not (request.lines or project.installable or row.fields.is_conda or row.torch):
             message = "there is no project to resolve, and `install` names no package"
             raise BadInput(Diagnostic(message, help="name requirements on the command line"))
 
@@ -125,6 +129,8 @@ class _Diagnoser:
         )
 
     def diagnose(self, case: Case, row: Row) -> Diagnostic | None:
+        if row.fields.is_conda and not case.lines:
+            return None
         answer = self.uv.solve(case, list(case.pins))
         if answer.packages is None and not answer.conflict:
             message = "uv could not resolve, so nothing is known"

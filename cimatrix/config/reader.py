@@ -79,6 +79,16 @@ class Source:
             raise BadInput(*sorted(dict.fromkeys(self.errors), key=lambda error: error.place or ()))
 
 
+def read_plain(file: Path) -> object:
+    """A file that a program wrote, which may be large and needs no positions."""
+    try:
+        return yaml.load(file.read_bytes(), yaml.CBaseLoader)
+    except yaml.YAMLError as error:
+        raise BadInput(
+            Diagnostic("not valid YAML", Place(file.name), str(error), "write it anew")
+        ) from None
+
+
 class _Parser:
     """Built on events, since PyYAML's own tree has no limit on depth or on aliases."""
 
