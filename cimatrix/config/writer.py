@@ -8,7 +8,19 @@ from ..runtime.plan.versions import numbers
 from .quoting import as_yaml
 
 _PLAIN = re.compile(r"[A-Za-z0-9][\w./+-]*", re.ASCII)
-_FIRST = ("os", "arch", "gpu", "gpus", "jetpack", "driver", "compat", "ctk", "toolkit", "python")
+_FIRST = (
+    "os",
+    "arch",
+    "gpu",
+    "gpus",
+    "jetpack",
+    "driver",
+    "compat",
+    "ctk",
+    "toolkit",
+    "python",
+    "torch",
+)
 LABELS = ("name", "optional", "timeout-minutes")  # keys of an entry that take no list
 
 

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ..config.writer import LABELS, Written, entries, flow, key_order, ordered
-from ..runtime.plan.fields import FIELDS
+from ..runtime.plan.fields import BUILT_IN_FIELDS, NONE, TORCH
 from ..runtime.report.document import one_line
-from ..runtime.report.errors import count
+from ..runtime.report.errors import count, some
 from . import runners
 from .formats import SourceRow
 from .github import Values
-from .spellings import Translated, Translator
+from .spellings import OTHER_TORCH, Translated, Translator
 
 # From a row's fields and variables to its id and its architecture, or else to why it is impossible.
 Judge = Callable[[dict[str, str], dict[str, str]], tuple[str, str, str]]
@@ -22,6 +22,7 @@ _UNSAID = {
     "gpus": "1",
     "driver": "any",
 }  # what a row has if nothing is said
+_RANGED = ("ctk", "python", TORCH)  # left out, these are the newest of their axis
 _PYTHON = "3.12"
 _COMMANDS = """
 # The source does not say how to install and test. Mend these.
@@ -85,8 +86,11 @@ def _tier_name(written: str) -> str:
 def compose(jobs: list[SourceRow], translator: Translator, judge: Judge, origin: str) -> Imported:
     found = _Collection(judge)
     translated = list(map(translator.translate, jobs))
+    unsaid = {"python": _PYTHON}
+    if any(TORCH in row.fields for row in translated):
+        unsaid[TORCH] = NONE
     for job, row in zip(jobs, _with_runner_axis(translated), strict=True):
-        found.add(job, row._replace(fields={"python": _PYTHON} | row.fields))
+        found.add(job, row._replace(fields=unsaid | row.fields))
     rows = [row.values for tier in found.tiers.values() for row in tier]
     lost = any(
         job.settings.get("container") and "container" not in row.runner
@@ -128,6 +132,9 @@ def _remarks(found: _Collection, rows: list[dict[str, str]], guessed_python: boo
         yield f"the source names no GPU for {count(cpu, 'row')}, so they have `gpu: none`"
     if blind := sum(row["gpu"] != "none" and row["ctk"] == "none" for row in rows):
         yield f"the source names no toolkit for {count(blind, 'GPU row')}, so they have `ctk: none`"
+    if others := [row[OTHER_TORCH] for row in rows if OTHER_TORCH in row]:
+        named = some(dict.fromkeys(others))
+        yield f"torch {named} is no release, so it is the custom axis `{OTHER_TORCH}`: install it in `install`"
     if guessed_python:
         yield f"where the source names no Python, rows have {_PYTHON}"
     if any(row.get("driver") == "earliest" for row in rows):
@@ -140,13 +147,13 @@ def _lines(found: _Collection, rows: list[dict[str, str]], origin: str) -> Itera
     axes = {
         key: values[key]
         for key in keys
-        if key in ("ctk", "python") or key not in FIELDS or len(values[key]) > 1
+        if key in _RANGED or key not in BUILT_IN_FIELDS or len(values[key]) > 1
     }
     defaults = _defaults(rows, keys, axes)
     yield from (f"# Imported from {one_line(origin)}.", "version: 1")
     for title, section in (
-        ("axes", {key: axes[key] for key in axes if key in FIELDS}),
-        ("custom", {key: axes[key] for key in axes if key not in FIELDS}),
+        ("axes", {key: axes[key] for key in axes if key in BUILT_IN_FIELDS}),
+        ("custom", {key: axes[key] for key in axes if key not in BUILT_IN_FIELDS}),
         ("defaults", defaults),
     ):
         if section:
@@ -173,7 +180,7 @@ def _defaults(
         value, number = Counter(row[key] for row in rows if key in row).most_common(1)[0]
         everywhere = key in ("driver", "gpus", "toolkit") or all(key in row for row in rows)
         worth_saying = key in axes or value != _UNSAID.get(key)
-        if everywhere and worth_saying and number * 2 > len(rows) and key not in ("ctk", "python"):
+        if everywhere and worth_saying and number * 2 > len(rows) and key not in _RANGED:
             defaults[key] = value
     return defaults
 

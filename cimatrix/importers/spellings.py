@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..config.types import VARIABLE
 from ..runtime.plan.conditions import spelling
-from ..runtime.plan.fields import FIELDS
+from ..runtime.plan.fields import BUILT_IN_FIELDS, TORCH
 from ..runtime.plan.hardware import word_runs
 from ..runtime.plan.selection import HOSTED
 from .formats import SourceRow
@@ -33,6 +33,7 @@ _KEYS = {
     "gpus": ("gpus", "gpucount", "numgpus"),
     "driver": ("driver", "driverversion", "driverver"),
     "jetpack": ("jetpack", "jetpackversion"),
+    "torch": ("torch", "torchversion", "torchver", "pytorch", "pytorchversion", "pytorchver"),
     "toolkit": ("localctk",),
     "label": ("os", "platform", "hostplatform", "runner", "runson", "flavor"),
 }
@@ -56,6 +57,10 @@ _IN_AN_IMAGE = re.compile(
 # Of cibuildwheel or of a wheel's name.
 _WHEEL_TAG = re.compile(
     r"(?P<python>cp3[0-9]+t?)(?:-(?:\*|(?P<platform>(?:manylinux|musllinux|win|macosx)\w*)))?"
+)
+OTHER_TORCH = "other_torch"  # the axis for a torch that is no release, such as a nightly build
+_TORCH = re.compile(
+    r"(?:(?:py)?torch *=?=? *|v)?(?P<release>[0-9]+(?:\.[0-9]+){1,2})(?:\.[*x])?(?:\+(?P<variant>\w[\w.]*))?"
 )
 _OTHER_MAKERS = "rocm|hip|xpu|mps|sycl|oneapi"
 
@@ -83,11 +88,13 @@ class Translator:
             elif meaning == "label" and _reads_as_label(value):
                 labels[key] = value
             elif (
-                meaning in FIELDS and meaning not in fields and (read := self.field(meaning, value))
+                meaning in BUILT_IN_FIELDS
+                and meaning not in fields
+                and (read := self.field(meaning, value))
             ):
                 fields[meaning] = read
             elif value:
-                fields[self.axis(key)] = value
+                fields[OTHER_TORCH if meaning == TORCH else self.axis(key)] = value
         settings = job.settings
         runner = runner_of(
             settings, [label for label in labels.values() if HOSTED.fullmatch(label)]
@@ -106,7 +113,7 @@ class Translator:
         ]
         hints = [*labels.values(), *texts(settings.get("runs-on")), *called, job.system]
         container = mapping(settings.get("container")) or {"image": settings.get("container")}
-        fields = self.from_labels(hints, container) | fields
+        fields = self.from_labels(hints, container) | self.from_torch(job.values) | fields
         if fields.get("os") == "windows":
             runner.pop("container", None)
         optional = str(settings.get("continue-on-error")).lower() == "true"
@@ -125,6 +132,9 @@ class Translator:
                 return "none"
             found = re.fullmatch(r"(?:cu|cuda)?[-_]?([0-9]{2})[.-]?([0-9]{1,2})(\.[0-9]+)?", value)
             return f"{found[1]}.{found[2]}{found[3] or ''}" if found else value
+        if field == TORCH:
+            found = _TORCH.fullmatch(value)
+            return found["release"] if found else ""
         if field == "toolkit":
             return {"1": "system", "true": "system", "0": "wheels", "false": "wheels"}.get(
                 value, ""
@@ -148,7 +158,8 @@ class Translator:
 
     def axis(self, key: str) -> str:
         name = re.sub("[^a-z0-9]+", "_", key.lower()).strip("_")[:32]
-        return name if name[:1].isalpha() and not self.is_reserved(name) else f"matrix_{name}"
+        taken = name == TORCH or self.is_reserved(name)
+        return name if name[:1].isalpha() and not taken else f"matrix_{name}"
 
     def from_labels(self, labels: list[str], container: Values) -> dict[str, str]:
         counts = [number for label in labels for number in self.counts_in(label)]
@@ -167,6 +178,12 @@ class Translator:
         if toolkit := _IN_AN_IMAGE.search(str(container.get("image"))):
             fields["ctk"] = self.field("ctk", toolkit[1] or toolkit[2])
         return {field: value for field, value in fields.items() if value}
+
+    def from_torch(self, values: Values) -> dict[str, str]:
+        """2.6.0+cu124 names a toolkit too."""
+        written = (value for _, value, meaning in _unpacked(values) if meaning == TORCH)
+        found = _TORCH.fullmatch(next(written, ""))
+        return {"ctk": self.field("ctk", found["variant"])} if found and found["variant"] else {}
 
     def counts_in(self, label: str) -> Iterator[str]:
         """Of 2xA100, but not of an instance's size such as 4xlarge."""

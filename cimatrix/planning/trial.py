@@ -3,7 +3,7 @@
 from ..catalog.facts import Catalog
 from ..config.model import Matrix
 from ..config.reader import Source
-from ..runtime.plan.fields import FIELDS, read_fields
+from ..runtime.plan.fields import BUILT_IN_FIELDS, read_fields
 from ..runtime.plan.vocabulary import BadValue
 from .ids import row_id
 from .resolver import Label, Resolver
@@ -12,7 +12,7 @@ from .settings import Settings
 
 class Trial:
     def __init__(self, catalog: Catalog) -> None:
-        source = Source("", "version: 1")
+        source = Source("", "{version: 1, defaults: {torch: none}}")
         self.resolver = Resolver(Settings(source, Matrix.model_validate(source.data), catalog))
 
     def judge(self, row: dict[str, str], env: dict[str, str]) -> tuple[str, str, str]:
@@ -21,7 +21,7 @@ class Trial:
             given = {
                 field: self.resolver.words.value(field, value)
                 for field, value in row.items()
-                if field in FIELDS
+                if field in BUILT_IN_FIELDS
             }
             resolved = self.resolver.resolve(given, Label(), excluding=False)
         except BadValue as error:

@@ -9,7 +9,7 @@ from ..config.model import Defaults, Matrix, WrittenFields
 from ..config.nodes import Where
 from ..config.reader import Source
 from ..runtime.plan.conditions import KEYS, spelling
-from ..runtime.plan.fields import FIELDS, NONE, TORCH
+from ..runtime.plan.fields import BUILT_IN_FIELDS, FIELDS, NONE, TORCH
 from ..runtime.plan.placeholders import BUILT_IN
 from ..runtime.plan.versions import minor
 from ..runtime.plan.vocabulary import DRIVER_NAMES, RELEASE, BadValue, Vocabulary, extremes
@@ -124,7 +124,7 @@ class FieldReader(Vocabulary):
         if is_reserved(name) or of_builds or of_torch or twins[0] != name or not name.isascii():
             way_out = (
                 "list a built-in field under `axes`"
-                if name in (*FIELDS, TORCH)
+                if name in BUILT_IN_FIELDS
                 else "give the axis another name"
             )
             self.source.error(
@@ -176,7 +176,7 @@ class FieldReader(Vocabulary):
         return read
 
     def unknown_field(self, field: str, where: Where) -> None:
-        known = [*FIELDS, TORCH, *self.custom]
+        known = [*BUILT_IN_FIELDS, *self.custom]
         if where[0] == "tiers":
             known += ENTRY_KEYS
         way_out = f"declare it under `custom`, or use one of: {some(known, 20)}"

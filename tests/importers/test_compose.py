@@ -295,3 +295,31 @@ def test_a_minor_and_its_patch_release_keep_their_own_runners(repo, other):
     matrix = f"{{include: [{{os: ubuntu-24.04, cuda: '13.0'}}, {{os: {other}, cuda: 13.0.0}}]}}"
     _, rows = imported(repo, workflow(matrix, "runs-on: ${{ matrix.os }}"))
     assert pick(rows, "ctk", "runs-on") == [("13.0", "ubuntu-24.04"), ("13.0.0", other)]
+
+
+@pytest.mark.parametrize(
+    ("written", "torch", "ctk"),
+    [
+        ("torch: [2.6.0], cuda: [cu124]", "2.6.0", "12.4"),
+        ("pytorch-version: ['2.10.*'], cuda: ['12.8.1']", "2.10", "12.8.1"),
+        ("torch_version: ['torch==2.7.1+cu128']", "2.7.1", "12.8"),
+        ("torch: [2.6.0+cpu]", "2.6.0", "none"),
+    ],
+)
+def test_torch_is_the_built_in_field(repo, written, torch, ctk):
+    done, rows = imported(repo, workflow(f"{{{written}}}"))
+    assert pick(rows, "torch", "ctk") == [(torch, ctk)]
+    assert yaml.safe_load(done.out).keys() >= {"axes"} and "custom" not in done.out
+    assert "take torch" in repo.call("run", "torch", "--dry-run").out
+
+
+def test_a_torch_that_does_not_exist_is_a_comment_and_a_row_without_one_has_none(repo):
+    matrix = "{include: [{torch: 2.7.0, cuda: '13.0'}, {torch: nightly}, {torch: 2.9.0}, {python: '3.11'}]}"
+    done, rows = imported(repo, workflow(matrix))
+    assert pick(rows, "torch", "other_torch") == [
+        ("2.9.0", None),
+        ("none", "nightly"),
+        ("none", None),
+    ]
+    assert "Not carried over, torch 2.7.0 was never published for CUDA 13.0" in done.out
+    assert "torch nightly is no release" in done.err

@@ -11,6 +11,7 @@ T = TypeVar("T")
 FIELDS = ("os", "arch", "python", "ctk", "toolkit", "gpu", "gpus", "driver", "jetpack", "compat")
 # A built-in field only in a matrix that uses it, since a custom axis may have its name.
 TORCH = "torch"
+BUILT_IN_FIELDS = (*FIELDS, TORCH)
 ANY = "any"  # as a GPU or a driver
 NONE = "none"  # as a GPU or a toolkit
 
