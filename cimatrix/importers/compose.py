@@ -9,7 +9,7 @@ from ..config.writer import LABELS, Written, entries, flow, key_order, ordered
 from ..runtime.plan.fields import BUILT_IN_FIELDS, NONE, TORCH
 from ..runtime.report.document import one_line
 from ..runtime.report.errors import count, some
-from . import runners
+from . import runners, wheels
 from .formats import SourceRow
 from .github import Values
 from .spellings import OTHER_TORCH, Translated, Translator
@@ -24,12 +24,15 @@ _UNSAID = {
 }  # what a row has if nothing is said
 _RANGED = ("ctk", "python", TORCH)  # left out, these are the newest of their axis
 _PYTHON = "3.12"
-_COMMANDS = """
-# The source does not say how to install and test. Mend these.
-install:
+_TO_MEND = "\n# The source does not say how to install and test. Mend these."
+_COMMANDS = """install:
   - pip install . pytest
 test:
   unit: pytest"""
+_COMMANDS_WITH_BUILDS = """install:
+  - pip install "$CIMATRIX_BUILDS"/wheel/*.whl pytest
+test:
+  unit: {unless: {gpu: none}, run: pytest}"""
 
 
 class Imported(NamedTuple):
@@ -47,6 +50,8 @@ class _Collection:
         self.variants: dict[str, list[Translated]] = {}  # by id
         self.twice = 0
         self.on: dict[str, Values] = {}  # by tier
+        self.builder: wheels.Builder | None = None
+        self.built: list[dict[str, str]] = []  # the rows of jobs that only build wheels
 
     def add(self, source: SourceRow, row: Translated) -> None:
         tier = _tier_name(source.tier)
@@ -64,6 +69,21 @@ class _Collection:
         else:
             rows.append(entry)
         self.runners.append((entry.values, row.runner))
+        if source.builder and row.fields["gpu"] == NONE:
+            self.builder = source.builder
+            self.built.append(entry.values)
+
+    def drop_builds_that_rows_need(self) -> None:
+        """Builds follow from rows. So a build keeps a row of its own only where no other row takes it."""
+        keys = ["os", "arch", *wheels.differs_by(self.built)]
+        for rows in self.tiers.values():
+            others = [row for row in rows if row.values not in self.built]
+            taken = {tuple(map(row.values.get, keys)) for row in others}
+            rows[:] = [
+                row
+                for row in rows
+                if row in others or tuple(map(row.values.get, keys)) not in taken
+            ]
 
     def entry(self, id: str, row: Translated) -> Written:
         # Rows that an id cannot tell apart, such as 12.9.0 and 12.9.1, get a name each.
@@ -91,6 +111,8 @@ def compose(jobs: list[SourceRow], translator: Translator, judge: Judge, origin:
         unsaid[TORCH] = NONE
     for job, row in zip(jobs, _with_runner_axis(translated), strict=True):
         found.add(job, row._replace(fields=unsaid | row.fields))
+    if found.builder:
+        found.drop_builds_that_rows_need()
     rows = [row.values for tier in found.tiers.values() for row in tier]
     lost = any(
         job.settings.get("container") and "container" not in row.runner
@@ -126,6 +148,8 @@ def _remarks(found: _Collection, rows: list[dict[str, str]], guessed_python: boo
         ending = ", and stay as comments:" if rows else ""
         yield f"{count(reasons.total(), 'row')} could not be carried over{ending}"
         yield from (f"  {number}: {reason}" for reason, number in reasons.most_common())
+    if found.builder:
+        yield f"{count(len(found.built), 'job')} only built wheels, and became `builds`: mend its `run`"
     if found.twice:
         yield f"{count(found.twice, 'row')} repeated an earlier one"
     if cpu := sum(row["gpu"] == "none" for row in rows):
@@ -143,7 +167,8 @@ def _remarks(found: _Collection, rows: list[dict[str, str]], guessed_python: boo
 
 def _lines(found: _Collection, rows: list[dict[str, str]], origin: str) -> Iterator[str]:
     keys = key_order(key for row in rows for key in row if key not in LABELS)
-    values = {key: ordered(row[key] for row in rows if key in row) for key in keys}
+    every = rows + found.built  # a build's runner may ask for a value that no row has
+    values = {key: ordered(row[key] for row in every if key in row) for key in keys}
     axes = {
         key: values[key]
         for key in keys
@@ -167,8 +192,11 @@ def _lines(found: _Collection, rows: list[dict[str, str]], origin: str) -> Itera
     yield from _tiers(
         found, axes, {key: value for key, value in _UNSAID.items() if key not in axes} | defaults
     )
-    yield from runners.lines(found.runners)
-    yield _COMMANDS
+    yield from runners.lines(found.runners, bool(found.builder))
+    if found.builder:
+        yield from wheels.lines(found.builder, found.built)
+    yield _TO_MEND
+    yield _COMMANDS_WITH_BUILDS if found.builder else _COMMANDS
 
 
 def _defaults(

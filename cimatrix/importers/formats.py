@@ -11,6 +11,7 @@ from . import github
 from .foreign import refuse_own_rules
 from .github import Values, mapping
 from .triggers import Start, start_of
+from .wheels import Builder, builder_of
 
 _SYSTEMS = ("linux", "windows", "wsl", "macos")
 _TIERS = ("pull-request", "pull_request", "nightly")
@@ -22,6 +23,7 @@ class SourceRow(NamedTuple):
     system: str = ""  # from the section that it stands in
     settings: Values = {}  # of a workflow's job, with this row's values filled in
     start: Start = Start()  # of its workflow
+    builder: Builder | None = None  # if its job only builds wheels
 
 
 Found = Iterator[tuple[str, Callable[[], list[SourceRow]]]]
@@ -44,8 +46,10 @@ def _rows_of_job(source: Source, name: str, job: Values) -> list[SourceRow]:
         source, ("jobs", name, "strategy", "matrix"), mapping(job["strategy"])["matrix"]
     )
     start = start_of(mapping(source.data).get("on"))
+    builder = builder_of(job)
     return [
-        SourceRow(start.tier, row, "", mapping(github.filled(settings, row)), start) for row in rows
+        SourceRow(start.tier, row, "", mapping(github.filled(settings, row)), start, builder)
+        for row in rows
     ]
 
 

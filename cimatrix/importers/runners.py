@@ -59,7 +59,7 @@ def tells_apart(rows: Served, keys: list[str]) -> bool:
     return True
 
 
-def lines(rows: Served) -> Iterator[str]:
+def lines(rows: Served, has_builds: bool) -> Iterator[str]:
     """The `runners` list, with conditions on as few fields as it takes."""
     if not all(runner for _, runner in rows):
         yield "\n# The source's runners could not be read. Add a `runners` list, or `render` assumes labels."
@@ -67,7 +67,8 @@ def lines(rows: Served) -> Iterator[str]:
     keys = key_order(key for row, _ in rows for key in row)
     for key in reversed(keys):
         fewer = [other for other in keys if other != key]
-        if tells_apart(rows, fewer):
+        # Only a runner that asks for `gpu: none` serves a build.
+        if tells_apart(rows, fewer) and not (has_builds and key == "gpu"):
             keys = fewer
     conditions = [({key: row[key] for key in keys if key in row}, runner) for row, runner in rows]
     # The first match wins, so a condition goes before any that says less.
