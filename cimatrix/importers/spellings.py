@@ -60,7 +60,7 @@ _WHEEL_TAG = re.compile(
 )
 OTHER_TORCH = "other_torch"  # the axis for a torch that is no release, such as a nightly build
 _TORCH = re.compile(
-    r"(?:(?:py)?torch *=?=? *|v)?(?P<release>[0-9]+(?:\.[0-9]+){1,2})(?:\.[*x])?(?:\+(?P<variant>\w[\w.]*))?"
+    r"(?:(?:py)?torch *=?=? *|v)?(?P<release>[0-9]+(?:\.[0-9]+){1,2})(?:\.x)?(?:\+(?P<variant>\w[\w.]*))?"
 )
 _OTHER_MAKERS = "rocm|hip|xpu|mps|sycl|oneapi"
 
@@ -121,7 +121,7 @@ class Translator:
 
     def field(self, field: str, value: str) -> str:
         """Empty if the value is of another kind, such as the `arch` sm_80."""
-        value = value.strip().lower()
+        value = value.strip().lower().removesuffix(".*")
         if field == "python":
             found = re.fullmatch(
                 r"(?:cp|py|python)?3\.?([0-9]+)(?:\.[0-9x]+)?(?:-cp3[0-9]+)?(t?)(?:-dev)?", value

@@ -35,8 +35,9 @@ def start_of(written: object) -> Start:
     if kept:
         on = {} if kept == {"pull_request": {}} else kept
         return Start(_TIERS[next(iter(kept))], on, remarks)
-    if list(events) == ["workflow_dispatch"]:
-        return Start("by-hand")
+    # A workflow that another one calls most often serves pull requests.
+    if events and events.keys().isdisjoint({"workflow_call", "pull_request_target"}):
+        return Start("by-hand", remarks=remarks)
     return Start(remarks=remarks)
 
 

@@ -323,3 +323,13 @@ def test_a_torch_that_does_not_exist_is_a_comment_and_a_row_without_one_has_none
     ]
     assert "Not carried over, torch 2.7.0 was never published for CUDA 13.0" in done.out
     assert "torch nightly is no release" in done.err
+
+
+def test_versions_may_end_in_a_wildcard(repo):
+    _, rows = imported(repo, workflow("{python: ['3.10.*'], cuda: ['12.6.*']}"))
+    assert pick(rows, "python", "ctk") == [("3.10", "12.6")]
+
+
+def test_a_workflow_whose_triggers_are_all_lost_does_not_start_on_pull_requests(repo):
+    _, rows = imported(repo, "on: create\n" + workflow("{python: ['3.12']}"))
+    assert rows[0]["tiers"] == ["by-hand"]
