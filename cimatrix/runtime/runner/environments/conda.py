@@ -92,8 +92,6 @@ class Pixi(NamedTuple):
         hook = _output([pixi, "shell-hook", "--json", "--frozen", *chosen], base, self.job)
         active = base | json.loads(hook)["environment_variables"]
         active["PATH"] += os.pathsep + os.path.dirname(pixi)
-        # Or `pixi run` in a suite would undo the install.
-        active |= {"PIXI_FROZEN": "true", "PIXI_NO_INSTALL": "true"}
         prefix = Path(active["CONDA_PREFIX"])
         with contextlib.suppress(OSError):  # for `--venv`; Windows may not allow it
             folder.symlink_to(prefix, target_is_directory=True)
