@@ -46,7 +46,10 @@ def show(args: Namespace) -> int:
     )
     if args.tier:
         rows = [
-            row._replace(optional_in=row.tiers if args.tier in row.optional_in else [])
+            row._replace(
+                optional_in=row.tiers if args.tier in row.optional_in else [],
+                first_in=row.tiers if args.tier in row.first_in else [],
+            )
             for row in rows
         ]
     if args.format == "json":

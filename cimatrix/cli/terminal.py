@@ -93,6 +93,7 @@ def as_json(plan: Plan, row: Row) -> dict[str, Json]:
         "id": row.id,
         "tiers": row.tiers,
         "builds": row.builds,
+        "first": bool(row.first_in),
         **dict.fromkeys((*FIELDS, *plan.custom)),
         **row.fields.texts(),
         "gpus": row.fields.gpus,

@@ -63,6 +63,8 @@ class Entry(Defaults):
     timeout_minutes: Annotated[int, Field(gt=0, le=7200)] | None = doc(
         "The limit for these rows' jobs."
     )
+    # Read as text, since a custom axis may have this name.
+    first: Values = doc("true makes the tier's other GPU rows wait until these have passed.", [])
     budget: Annotated[int, Field(gt=0)] | None = doc("The most rows that this entry may add.")
 
 

@@ -21,7 +21,7 @@ _FIRST = (
     "python",
     "torch",
 )
-LABELS = ("name", "optional", "timeout-minutes")  # keys of an entry that take no list
+LABELS = ("name", "optional", "first", "timeout-minutes")  # keys of an entry that take no list
 
 
 class Written(NamedTuple):

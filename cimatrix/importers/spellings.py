@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ..config.types import VARIABLE
+from ..config.writer import LABELS
 from ..runtime.plan.conditions import spelling
 from ..runtime.plan.fields import BUILT_IN_FIELDS, TORCH
 from ..runtime.plan.hardware import word_runs
@@ -158,7 +159,7 @@ class Translator:
 
     def axis(self, key: str) -> str:
         name = re.sub("[^a-z0-9]+", "_", key.lower()).strip("_")[:32]
-        taken = name == TORCH or self.is_reserved(name)
+        taken = name in (TORCH, *LABELS) or self.is_reserved(name)
         return name if name[:1].isalpha() and not taken else f"matrix_{name}"
 
     def from_labels(self, labels: list[str], container: Values) -> dict[str, str]:

@@ -19,7 +19,7 @@ from .cover.solver import priced, solve
 from .cover.space import UNSET
 from .resolver import VANISHING, Label, Obstacle, Resolved, Resolver
 from .settings import Settings
-from .values import stated
+from .values import FIRST, stated
 
 MOST_ROWS_IN_A_PRODUCT = 20_000
 _VANISHED = Refusal("the row does not have that field", ())
@@ -45,7 +45,7 @@ class Expansion:
         self.where = where
         self.line = self.source.place(where, key=True).line
         self.lenient = written is None
-        raws = stated(written)
+        raws = stated(written, settings.words.custom)
         self.domains = settings.words.read_fields(raws, where) if written else settings.words.axes
         self.budget = written.budget if written else None
         self.timeout_minutes = written.timeout_minutes if written else None
@@ -57,6 +57,7 @@ class Expansion:
         self.optional = next(
             (layer.optional for layer in reversed(layers) if layer.optional is not None), False
         )
+        self.first = self.is_first(written) if written and FIRST not in raws else False
         self.label = Label(written.name if written else "", self.optional)
         self.expands = (
             not written
@@ -66,6 +67,20 @@ class Expansion:
         self.dropped: list[Dropped] = []
         if written and written.env:
             settings.check_placeholders(written.env, (*where, "env"))
+
+    def is_first(self, written: model.Entry) -> bool:
+        if FIRST not in written.model_fields_set:
+            return False
+        said = ", ".join(written.first).lower()
+        where = (*self.where, FIRST)
+        if said not in ("true", "false"):
+            self.source.error(
+                where, f"`first` takes true or false, not '{said}'", "write `first: true`"
+            )
+        elif said == "true" and self.optional:
+            message = "an optional row cannot be `first`, since its failure must hold nothing back"
+            self.source.error(where, message, "leave one of the two out", key=True)
+        return said == "true"
 
     def resolve(self, resolver: Resolver, given: Mapping[str, str]) -> Resolved:
         return resolver.resolve(given, self.label, excluding=self.expands, lenient=self.lenient)

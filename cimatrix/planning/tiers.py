@@ -38,6 +38,7 @@ class Tiers:
         self.made: dict[str, Row] = {}
         # For each tier, its rows' ids and whether they are optional.
         self.members: dict[str, dict[str, bool]] = {}
+        self.first: dict[str, set[str]] = {}  # for each tier, the ids of its `first` rows
         self.combinations = 0
         for name in self.in_order():
             self.members[name] = self.gather(name)
@@ -122,6 +123,10 @@ class Tiers:
             )
             for id in added[entry]:
                 members[id] = entry.optional and members.get(id, True)
+        inherited = (self.first.get(parent, ()) for parent in self.parents(tier))
+        self.first[tier] = set().union(
+            *inherited, *(added[entry] for entry in added if entry.first)
+        )
         for entry, ids in added.items():
             if entry.optional and ids and not any(members[id] for id in ids):
                 self.source.error(
@@ -198,7 +203,12 @@ class Tiers:
         for row in rows:  # each was made with lists of its own, to be filled here
             row.tiers[:] = tiers[row.id]
             row.optional_in[:] = [name for name in row.tiers if self.members[name][row.id]]
-        return rows
+        return list(map(self.in_turn, rows)) if any(self.first.values()) else rows
+
+    def in_turn(self, row: Row) -> Row:
+        first_in = [tier for tier in row.tiers if row.id in self.first[tier]]
+        waiting = (tier for tier in row.tiers if self.first[tier] and tier not in first_in)
+        return row._replace(first_in=first_in, later_in=list(waiting) if row.fields.has_gpu else [])
 
 
 def _essence(row: Row, other: Row) -> Row:

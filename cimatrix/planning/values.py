@@ -1,11 +1,11 @@
 """Reading the fields of `matrix.yml`: its axes, its defaults and its entries, checked against the catalog."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import TypeVar
 
 from ..catalog.facts import Catalog
-from ..config.model import Defaults, Matrix, WrittenFields
+from ..config.model import Defaults, Entry, Matrix, WrittenFields
 from ..config.nodes import Where
 from ..config.reader import Source
 from ..runtime.plan.conditions import KEYS, spelling
@@ -17,6 +17,7 @@ from ..runtime.report.errors import near_miss, some, suggest
 
 T = TypeVar("T")
 DEFAULT_TIER = "pull-request"
+FIRST = "first"  # a key of an entry, unless a custom axis has that name
 ENTRY_KEYS = ("name", "env", "optional", "cover", "budget", "timeout-minutes")
 # Names that a custom axis would collide with, in `show`, in a job's matrix or as a CIMATRIX_ variable.
 _IN_JSON = (
@@ -55,7 +56,7 @@ def _variable(name: str) -> str:
     return name.lower().replace("-", "_")
 
 
-def stated(fields: WrittenFields | None) -> dict[str, list[str]]:
+def stated(fields: WrittenFields | None, custom: Container[str] = ()) -> dict[str, list[str]]:
     """The fields and custom axes that were written, in the order of the format and not of the file."""
     if fields is None:
         return {}
@@ -64,6 +65,8 @@ def stated(fields: WrittenFields | None) -> dict[str, list[str]]:
     others = fields.model_extra or {}
     if TORCH in written:
         others = others | {TORCH: fields.torch}
+    if isinstance(fields, Entry) and FIRST in written and FIRST in custom:
+        others = others | {FIRST: fields.first}
     return built_in | dict(sorted(others.items()))
 
 
@@ -178,7 +181,7 @@ class FieldReader(Vocabulary):
     def unknown_field(self, field: str, where: Where) -> None:
         known = [*BUILT_IN_FIELDS, *self.custom]
         if where[0] == "tiers":
-            known += ENTRY_KEYS
+            known += [*ENTRY_KEYS, FIRST]
         way_out = f"declare it under `custom`, or use one of: {some(known, 20)}"
         if near_miss(field, known):
             way_out = suggest(field, known)

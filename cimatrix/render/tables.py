@@ -15,6 +15,7 @@ from ..runtime.report.errors import some
 def marks(row: Row) -> list[str]:
     """What sets a row apart."""
     found = {
+        "first": bool(row.first_in),
         "earliest": row.fields.driver == "earliest",
         "jetson": bool(row.fields.jetpack),
         "limited": bool(row.notes),

@@ -60,7 +60,7 @@ class WorkflowJob(NamedTuple):
     id: str
     noun: str  # row or build
     optional: bool
-    builds: list[str]  # the jobs of builds that it waits for
+    needs: list[str]  # the jobs of builds and of first rows that it waits for
     contained: bool  # it runs in a container
     settings: str
 
@@ -162,15 +162,18 @@ def _jobs(
     for id, tiers in sorted(members.items()):
         tier, (row, *_) = next(iter(tiers.items()))
         optional = tier in row.optional_in
-        builds = {
-            build.job_in(tier)
-            for tier, listed in tiers.items()
-            for build in with_own_jobs(plan.builds_of(listed))
-        }
+        needs = {job for tier, listed in tiers.items() for job in _awaited(plan, tier, listed)}
         served = [one for listed in tiers.values() for one in listed]
         settings = _job_settings(matrix, workflow, served, optional)
         settings += _if_set("permissions", access.permissions_of(workflow, served), 4)
-        yield WorkflowJob(id, row.noun, optional, sorted(builds), bool(row.container), settings)
+        yield WorkflowJob(id, row.noun, optional, sorted(needs), bool(row.container), settings)
+
+
+def _awaited(plan: Plan, tier: str, rows: list[Row]) -> Iterator[str]:
+    """The builds of the first rows too: where one fails, their job is only skipped."""
+    first = plan.first_rows(tier) if tier in rows[0].later_in else []
+    for row in (*with_own_jobs(plan.builds_of(rows + first)), *first):
+        yield row.job_in(tier)
 
 
 def _if_set(key: str, value: Json, indent: int) -> str:

@@ -76,21 +76,24 @@ class _Known:
     def row(self, point: Point) -> Row:
         given = self.product.given(point)
         if original := self.original.get(tuple(sorted(given.items()))):
-            return original._replace(tiers=[self.tier], optional_in=[])
+            return original._replace(tiers=[self.tier], optional_in=[], first_in=[])
         label = self.labels[given.get("env")]
         stamp = Stamp(label.name, label.env, label.line, self.longest_limit)
         return self.planned.tiers.maker.make(stamp, self.resolve(given))._replace(tiers=[self.tier])
 
 
 def shrink(planned: Planned, tier: str, cover: Sequence[object]) -> Shrunk:
-    """Optional rows stay as they are: they prove nothing, so nothing may be moved onto them."""
+    """Optional rows stay as they are: they prove nothing, so nothing may be moved onto them. First rows stay too."""
     before = planned.plan.tier(tier)
     optional = [
-        row._replace(tiers=[tier], optional_in=[tier]) for row in before if tier in row.optional_in
+        row._replace(tiers=[tier], optional_in=[tier], first_in=[])
+        for row in before
+        if tier in row.optional_in
     ]
     required = [row for row in before if tier not in row.optional_in]
     if not required:
         return Shrunk(before, optional)
+    first = [row._replace(tiers=[tier], optional_in=[]) for row in planned.plan.first_rows(tier)]
     known = _Known(planned, tier, required)
     product = known.product
     try:
@@ -104,14 +107,15 @@ def shrink(planned: Planned, tier: str, cover: Sequence[object]) -> Shrunk:
         builds = planned.tiers.keeper.kinds(
             product, lambda _: known.points, lambda point: known.resolve(product.given(point))
         )
-        solution = solve(product.space, groups, builds, start=known.points, cost=cost)
+        have = [product.point(_values(row)) for row in first]
+        solution = solve(product.space, groups, builds, have=have, start=known.points, cost=cost)
     except BadValue as error:
         raise BadInput(Diagnostic(error.message, help=error.help)) from None
     except TooHard:
         raise BadInput(
             Diagnostic("the tier has too many combinations to search", help="use smaller groups")
         ) from None
-    return Shrunk(before, [*map(known.row, solution.points), *optional])
+    return Shrunk(before, [*first, *map(known.row, solution.points), *optional])
 
 
 def _largest(groups: list[Group]) -> list[Group]:
@@ -134,6 +138,8 @@ def as_written(planned: Planned, row: Row) -> Written:
     defaults = planned.settings.matrix.defaults
     if row.name:
         given["name"] = row.name
+    if row.first_in:
+        given["first"] = flag(True)
     if row.timeout_minutes:
         given["timeout-minutes"] = str(row.timeout_minutes)
     if row.optional != bool(defaults and defaults.optional):

@@ -34,7 +34,7 @@ class Judged(NamedTuple):
     counts: dict[Outcome, int] = {}
     digests: set[str] = set()  # of a build's files, each time that it was made
     ran_a_suite: bool = False
-    waited_for: list[str] = []  # the failed builds that kept it from starting
+    waited_for: list[str] = []  # the failed builds or first rows that kept it from starting
 
     @property
     def red(self) -> bool:
@@ -73,13 +73,13 @@ def judge(stored: Stored, request: TierRequest, folder: Path, jobs: list[str]) -
     rows = [
         Judged(row, request.tier in row.optional_in, "not started for a fork")
         if row.id in held
-        else court.hear(row)
-        for row in chosen
+        else court.hear_row(row)
+        for row in sorted(chosen, key=lambda row: request.tier not in row.first_in)
     ]
     builds = list(court.builds.values())
     tally = court.tally
     never_run = list(tally.never_run(plan.allowed))
-    problems = list(_red_problems(builds, rows))
+    problems = list(_red_problems(builds, rows, court.failed_first))
     started = (one.row for one in builds + rows if one.row.id not in held and not one.waited_for)
     problems += _job_problems(jobs, {row.job_in(request.tier) for row in started if not row.inline})
     if never_run and plan.never_run is Strictness.FAIL and not request.partial:
@@ -92,17 +92,21 @@ def judge(stored: Stored, request: TierRequest, folder: Path, jobs: list[str]) -
     return Judgement(request, problems, builds, rows, held, tally, never_run, forgotten)
 
 
-def _red_problems(builds: list[Judged], rows: list[Judged]) -> Iterator[str]:
+def _red_problems(builds: list[Judged], rows: list[Judged], first: list[str]) -> Iterator[str]:
+    """`first` has the first rows that did not pass."""
     if failed := [one.row.id for one in builds if one.red and not one.waited_for]:
         yield f"{count(len(failed), 'build')} did not pass: {some(failed, 3)}"
+    red = [one.row.id for one in rows if one.red and not one.waited_for]
+    if failed := [id for id in red if id in first]:
+        yield f"{count(len(failed), 'first row')} did not pass: {some(failed, 3)}"
     if waited := sum(one.red and bool(one.waited_for) for one in rows):
         yield f"{count(waited, 'row')} never started"
-    if red := sum(one.red and not one.waited_for for one in rows):
-        yield f"{count(red, 'row')} did not pass"
+    if others := len(red) - len(failed):
+        yield f"{count(others, 'row')} did not pass"
 
 
 class _Court:
-    """Judges builds and rows one by one, each after the builds that it needs."""
+    """Judges builds and rows one by one, each after those that it waits for."""
 
     def __init__(self, stored: Stored, request: TierRequest, folder: Path) -> None:
         self.stored = stored
@@ -110,6 +114,7 @@ class _Court:
         self.commit = commit_of(stored.root)
         self.tally = Tally()
         self.builds: dict[str, Judged] = {}
+        self.failed_first: list[str] = []
         self.files: dict[str, list[Path]] = {}
         for file in sorted(folder.rglob("*.json")):
             self.files.setdefault(codec.row_of(file), []).append(file)
@@ -118,6 +123,12 @@ class _Court:
         # One that is made in its row's job has no result if that row never came to it.
         if build.id in self.files or not build.inline:
             self.builds[build.id] = self.hear(build)
+
+    def hear_row(self, row: Row) -> Judged:
+        judged = self.hear(row)
+        if judged.problem and self.request.tier in row.first_in:
+            self.failed_first.append(row.id)
+        return judged
 
     def hear(self, row: Row) -> Judged:
         judged = Judged(row, self.request.tier in row.optional_in, "")
@@ -153,12 +164,16 @@ class _Court:
             and not one.waited_for
             and (judged.optional or not one.optional)
         ]
+        kind = "build"
+        if not failed and self.request.tier in judged.row.later_in:
+            failed = self.failed_first
+            kind = "first row"
         if not failed:
             problem = (
                 f"no result; if it never started, it waited for a runner with [{judged.row.pool}]"
             )
             return judged._replace(problem=problem)
-        problem = f"it never started, since the build {some(failed, 2)} did not pass"
+        problem = f"it never started, since the {kind} {some(failed, 2)} did not pass"
         return judged._replace(problem=problem, waited_for=failed)
 
     def _weighed(self, judged: Judged, results: list[Result]) -> Judged:

@@ -34,7 +34,7 @@ def blocks(plan: Plan, judgement: Judgement, most: int = 256) -> Iterator[Block]
     header = ("row", "result", "gpu", "driver", "python", "toolkit", "tests", "time")
     yield from _table("Rows", header, list(map(_grid_line, judgement.rows)), most)
     yield from _red_rows(plan, judgement, most)
-    yield from _table("Never started", ("row", "failed build"), _never_started(judgement), most)
+    yield from _table("Never started", ("row", "waited for"), _never_started(judgement), most)
     yield from _table(
         "Sticky CUDA errors",
         ("suite", "first test", "error", "then", "rows"),

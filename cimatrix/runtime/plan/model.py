@@ -140,6 +140,9 @@ class Plan(NamedTuple):
         self.refuse_unknown_tier(name)
         return [row for row in mentioning(self.rows, f'"{name}"') if name in row.tiers]
 
+    def first_rows(self, tier: str) -> list[Row]:
+        return [row for row in self.rows if tier in row.first_in]
+
     def refuse_unknown_tier(self, name: str | None) -> None:
         if name is not None and name not in self.tiers:
             raise BadInput(Diagnostic(f"no tier is named '{name}'", help=suggest(name, self.tiers)))

@@ -46,6 +46,8 @@ class Row(NamedTuple):
     name: str = ""
     env: dict[str, str] = {}
     optional_in: list[str] = []  # tiers
+    first_in: list[str] = []
+    later_in: list[str] = []  # where it waits for the first rows
     driver: DriverDemand | None = None
     group: str = ""
     container: Container | None = None
@@ -107,7 +109,10 @@ class Row(NamedTuple):
         return facts.with_key("build", self.build) if self.build else facts
 
     def job_in(self, tier: str) -> str:
-        return f"optional-{self.job}" if tier in self.optional_in else self.job
+        if tier in self.first_in:
+            return f"first-{self.job}"
+        job = f"later-{self.job}" if tier in self.later_in else self.job
+        return f"optional-{job}" if tier in self.optional_in else job
 
 
 class StoredRows(Sequence[Row]):

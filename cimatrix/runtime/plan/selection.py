@@ -171,6 +171,7 @@ def _matrix_item(row: Row, tier: str) -> dict[str, Json]:
     return {
         "id": row.id,
         **({"build": row.build} if row.build else {}),
+        **({"first": True} if tier in row.first_in else {}),
         **row.fields.texts(),
         "driver-branch": row.expected.known_branch or "",
         "optional": tier in row.optional_in,
