@@ -37,6 +37,9 @@ inputs:
     description: For env, run and gate, the plan's output of that name, where one workflow run has several plans.
     default: ""
 
+  changes:
+    description: For run and gate, the plan's output of that name, which says what the change does not need.
+    default: ""
 outputs:
   matrix:
     description: From plan, the rows as a strategy.matrix.
@@ -62,6 +65,9 @@ outputs:
   call:
     description: From plan, what keeps its artifacts apart from those of other plans in the workflow run.
     value: ${{ steps.perform.outputs.call }}
+  changes:
+    description: From plan, its decision on what the change needs.
+    value: ${{ steps.perform.outputs.changes }}
   verdict:
     description: From gate, passed, partial or failed.
     value: ${{ steps.perform.outputs.verdict }}

@@ -22,7 +22,7 @@ def filtered_triggers(lint: Linter) -> Iterator[Diagnostic]:
                         "pending-check",
                         ("tiers", tier, "on", event, key),
                         f"where `{key}` leaves a change out, the gate of '{tier}' never reports",
-                        "remove it, or do not make this tier's gate a required check",
+                        "use `changes.ignore` or a suite's `paths`, with which the gate always reports",
                     )
 
 

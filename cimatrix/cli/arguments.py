@@ -40,6 +40,12 @@ def _some_rows(parser: ArgumentParser) -> None:
     _repeated(parser, "--where", "K=V", "keep the rows that match, as in gpu=l4 or 'ctk=>=13'")
 
 
+def _since(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--since", metavar="REF", default="", help="only what the changes since this git ref need"
+    )
+
+
 def _without(parser: ArgumentParser) -> None:
     _repeated(parser, "--without", "RULE", "leave out this skip or hot-fix, or all")
 
@@ -65,6 +71,7 @@ def _render(parser: ArgumentParser) -> None:
 def _show(parser: ArgumentParser) -> None:
     _some_rows(parser)
     parser.add_argument("row", nargs="?", metavar="ROW", help=_ROW)
+    _since(parser)
     _flag(parser, "--builds", "list the builds that the rows need")
     _flag(parser, "--dropped", "list what was left out, and why")
     _flag(parser, "--coverage", "show which pairs of values are tested")
@@ -125,6 +132,7 @@ def _positive(text: str) -> float:
 
 def _starting(parser: ArgumentParser) -> None:
     _some_rows(parser)
+    _since(parser)
     parser.add_argument(
         "--forks",
         choices=("deny", "allow"),
@@ -148,6 +156,7 @@ def _run(parser: ArgumentParser) -> None:
         "--builds", metavar="DIR", help="take the row's builds from here; a build is put here"
     )
     parser.add_argument("row", nargs="?", metavar="ROW", help=_ROW)
+    _since(parser)
     _flag(parser, "--here", "no row: this host's facts decide the rules")
     _flag(parser, "--dry-run", "print what would be done")
     _flag(

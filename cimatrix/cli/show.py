@@ -10,8 +10,10 @@ from ..runtime.plan.fields import flag
 from ..runtime.plan.model import Plan
 from ..runtime.plan.pins import BANNED, pins_of
 from ..runtime.plan.row import Row
+from ..runtime.plan.store import Stored
 from ..runtime.report.document import Block, Heading, Table
 from ..runtime.report.errors import BadInput, Diagnostic, count
+from ..runtime.report.output import tell
 from . import matrix, terminal
 
 _ORDER = ("id", "platform", "python", "ctk", "gpu", "driver", "custom", "marks", "runner", "rules")
@@ -34,10 +36,14 @@ def show(args: Namespace) -> int:
     if sum(map(bool, (args.row, args.builds, args.dropped, args.coverage))) > 1:
         message = "ROW, --builds, --dropped and --coverage are four views"
         raise BadInput(Diagnostic(message, help="ask for one at a time"))
+    if args.since and (args.dropped or args.coverage):
+        raise BadInput(Diagnostic("--since is for rows and builds", help="leave it out"))
     if args.dropped or args.coverage:
         return (_dropped if args.dropped else _coverage)(home, args)
     plan = matrix.quick_plan(home)
     rows = _chosen(plan, args.tier, args.where)
+    if args.since:
+        rows = _needed(Stored(plan, home.root, ""), rows, args.tier, args.since)
     if args.builds:
         return _builds(plan, rows, args.format)
     served = plan.served(rows) if args.row else {}
@@ -86,6 +92,21 @@ def _chosen(plan: Plan, tier: str | None, where: list[str]) -> list[Row]:
     from ..runtime.plan.selection import filtered
 
     return filtered(plan, plan.tier(tier), where)
+
+
+def _needed(stored: Stored, rows: list[Row], tier: str | None, since: str) -> list[Row]:
+    from ..runtime.requests import narrowing_of
+
+    narrowing = narrowing_of(stored, since)
+    tell(
+        narrowing.why
+        or "Everything runs, since the matrix has neither `changes` nor a suite with `paths`."
+    )
+    return [
+        row
+        for row in rows
+        if any(narrowing.keeps(stored.plan, row, one) for one in ([tier] if tier else row.tiers))
+    ]
 
 
 def _markdown(rows: list[Row]) -> list[Block]:

@@ -8,6 +8,7 @@ from .types import (
     Condition,
     Date,
     Env,
+    FilePath,
     Many,
     Model,
     Name,
@@ -19,6 +20,7 @@ from .types import (
     Words,
     doc,
     matching,
+    not_empty,
     short_for,
 )
 
@@ -146,6 +148,16 @@ class WrittenCommand(Conditional):
 
 _A_SCRIPT = short_for("run", str, {"type": ["string", "boolean"]})
 Runnable = Annotated[WrittenCommand, _A_SCRIPT]
+
+
+class WrittenSuite(WrittenCommand):
+    paths: Annotated[Many[FilePath], not_empty("list the suite's files, or leave `paths` out")] = (
+        doc("For a pull request it runs only if one of these files has changed.", [])
+    )
+
+
+class Changes(Model):
+    ignore: Many[FilePath] = doc("Paths whose change needs no row.", [])
 
 
 class WrittenInstall(WrittenCommand):
@@ -338,7 +350,8 @@ class Matrix(Model):
         "Commands that fill the row's environment.", []
     )
     verify: Many[Runnable] = doc("Commands that must succeed for the host to be the row.", [])
-    test: dict[Name, Runnable] = doc("Suite name to command. Every suite runs.", {})
+    test: dict[Name, Annotated[WrittenSuite, _A_SCRIPT]] = doc("Suite name to command.", {})
+    changes: Changes | None = doc("What a pull request need not run.")
     skips: dict[Name, Skip] = doc("Tests to skip, or to expect to fail, on some rows.", {})
     hotfixes: dict[Name, Hotfix] = doc("Variables and pins for some rows.", {})
     workflow: Annotated[

@@ -64,6 +64,17 @@ def matching(pattern: str, what: str) -> Read:
     return Read(check, lambda _: dict(_SCALAR))
 
 
+def not_empty(way_out: str) -> Read:
+    """For a key whose absence means something else than none."""
+
+    def check(value: object) -> object:
+        if isinstance(value, list | dict) and not value and not getattr(value, "was_cut", False):
+            raise ValueError(f"this is empty: {way_out}")
+        return value
+
+    return Read(check, lambda schema: schema)
+
+
 def short_for(key: str, kind: type | tuple[type, ...], schema: JsonSchemaValue) -> Read:
     """Lets a value of this kind stand for a mapping that has only `key`."""
     return Read(
@@ -110,3 +121,23 @@ Many = Annotated[
     ),
 ]
 Condition = Many[dict[str, object]]  # planning reads it, since it needs the catalog
+
+
+def _from_the_root(path: object) -> object:
+    if not isinstance(path, str):
+        return path
+    parts = path.replace("\\", "/").removeprefix("./").split("/")
+    if path.startswith("!"):
+        raise ValueError(f"'{path}' is a negation, which paths cannot have: list what is meant")
+    if "::" in path or re.search(r"\{.*,.*\}", path):
+        raise ValueError(
+            f"'{path}' is no path: write one file, folder or glob, such as docs/** or '*.md'"
+        )
+    if path != path.strip() or not parts[0] or {".", ".."} & set(parts):
+        raise ValueError(
+            f"'{path}' does not start at the repository's root: write it as src/pkg, or as ** for all"
+        )
+    return path
+
+
+FilePath = Annotated[str, Read(_from_the_root, lambda _: dict(_SCALAR))]

@@ -115,6 +115,7 @@ def make_plan(source: Source, layers: list[Layer], inputs: list[str], digest: st
         in_steps=settings.placeholders_in_steps(),
         torch_index=settings.torch_index,
         channels=matrix.conda.channels if matrix.conda else [],
+        ignored=matrix.changes.ignore if matrix.changes else [],
         builds=builds,
         rows=rows,
     )

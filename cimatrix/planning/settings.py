@@ -90,7 +90,8 @@ class Settings:
             for index, command in enumerate(matrix.verify)
         ]
         self.suites = [
-            self.command(name, command, ("test", name)) for name, command in matrix.test.items()
+            self.command(name, suite, ("test", name))._replace(paths=suite.paths)
+            for name, suite in matrix.test.items()
         ]
         self.skips = [self.skip(name, skip) for name, skip in matrix.skips.items()]
         self.hotfixes = [self.hotfix(name, hotfix) for name, hotfix in matrix.hotfixes.items()]

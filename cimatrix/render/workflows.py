@@ -105,6 +105,10 @@ def reusable(planned: Planned, workflow: Workflow) -> str:
         action=f"{uses} {_LOCAL}" if uses.startswith("./") else uses,
         checkout=_checkout(workflow, without=()),
         light_checkout=_checkout(workflow, without=ONLY_FOR_ROWS),
+        plan_checkout=_checkout(
+            workflow, ONLY_FOR_ROWS, _history(workflow) if plan.can_narrow else {}
+        ),
+        narrows=plan.can_narrow,
         cpu=scalar(_cpu_runner(workflow)),
         declared_secrets=_if_set("secrets", access.declared(secrets), 4),
         secrets=_if_set("env", access.handed_on(plan.secrets), 8),
@@ -127,9 +131,15 @@ def _cpu_runner(workflow: Workflow) -> Json:
     return f"${{{{ {_FROM_A_FORK} && 'ubuntu-24.04' || fromJSON({own}) }}}}"
 
 
-def _checkout(workflow: Workflow, without: tuple[str, ...]) -> str:
+def _history(workflow: Workflow) -> dict[str, Json]:
+    """What it takes to tell the changed files. For the merge commit of a pull request, that is its parents."""
+    depth = "${{ github.event_name == 'pull_request' && 2 || 0 }}"
+    return {"fetch-depth": 0 if "ref" in workflow.checkout else depth, "filter": "blob:none"}
+
+
+def _checkout(workflow: Workflow, without: tuple[str, ...], more: Mapping[str, Json] = {}) -> str:
     given = {key: typed(value) for key, value in workflow.checkout.items() if key not in without}
-    inputs = block({"with": {"persist-credentials": False, **given}}, 8)
+    inputs = block({"with": {"persist-credentials": False, **more, **given}}, 8)
     return f"      - uses: {PINS['actions/checkout']}\n{inputs.rstrip()}"
 
 

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from . import commands, transfers, workspace
+from .changes.narrowing import Narrowing
 from .plan import store
 from .plan.model import MOST_ARTIFACTS, Forks
 from .plan.row import Row
 from .plan.selection import matrix
 from .plan.store import Stored
-from .records import decode
+from .records import decode, encode
 from .report import github
 from .report.errors import BadInput, Diagnostic, Failure, count, suggest
 from .report.output import say
@@ -36,6 +37,7 @@ class Inputs(NamedTuple):
     forks: str
     partial: str
     call: str
+    changes: str
 
     def needed(self, name: str, example: str) -> str:
         value: str = getattr(self, name)
@@ -57,12 +59,24 @@ class Inputs(NamedTuple):
                     f"the input `forks` cannot be '{self.forks}'", help=suggest(self.forks, Forks)
                 )
             )
+        forks = Forks(self.forks) if self.forks else None
         return TierRequest(
-            self.tier, where, self.without.split(), Forks(self.forks) if self.forks else None
+            self.tier, where, self.without.split(), forks, narrowing=self.narrowing()
         )
 
+    def narrowing(self) -> Narrowing | None:
+        try:
+            return decode(Narrowing, json.loads(json.loads(self.changes))) if self.changes else None
+        except (ValueError, TypeError):
+            way_out = "give it the plan's output `changes`, as it is"
+            raise BadInput(
+                Diagnostic("the input `changes` is no decision of a plan", help=way_out)
+            ) from None
+
     def row_request(self) -> RowRequest:
-        return RowRequest(self.needed("row", "${{ matrix.id }}"), self.without.split(), self.tier)
+        row = self.needed("row", "${{ matrix.id }}")
+        left_out = (self.narrowing() or Narrowing()).left_out
+        return RowRequest(row, self.without.split(), self.tier, left_out=left_out)
 
     def artifact_names(self) -> list[str]:
         parts = (part.strip() for line in self.artifacts.splitlines() for part in line.split(","))
@@ -128,20 +142,23 @@ def _plan(stored: Stored, inputs: Inputs, _: Path) -> None:
         plan.refuse_near_misses(name)
     if failed := [job for job in inputs.jobs.split() if job.rpartition("=")[2] != "success"]:
         raise Failure(Diagnostic(f"no row is started, since an earlier job ended as '{failed[0]}'"))
-    tier, builds, rows = commands.plan(stored, inputs.tier_request())
+    tier, builds, rows, narrowing = commands.plan(stored, inputs.tier_request())
     every = (*plan.builds, *plan.rows)
     members: dict[str, list[Row]] = {row.job_in(name): [] for row in every for name in row.tiers}
     for row in builds + rows:
         members[row.job_in(tier)].append(row)
     jobs = [job for job in members if members[job]]
-    matrices = {job: matrix(plan, listed, tier) for job, listed in members.items()}
+    matrices = {
+        job: matrix(plan, listed, tier, narrowing.left_out) for job, listed in members.items()
+    }
     whole = github.unmaskable({"jobs": jobs, "matrices": matrices})
-    github.set_outputs({"plan": whole, "call": transfers.new_call(tier)})
+    changes = github.unmaskable(encode(narrowing))
+    github.set_outputs({"plan": whole, "call": transfers.new_call(tier), "changes": changes})
     for name in plan.recipes:
         named = [build for build in builds if build.build == name]
         matrices.setdefault(f"build-{name}", matrix(plan, named, tier))
     outputs = {
-        "matrix": matrix(plan, rows, tier),
+        "matrix": matrix(plan, rows, tier, narrowing.left_out),
         "count": len(rows),
         "builds": matrix(plan, builds, tier),
         "build-count": len(builds),

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from .changes.narrowing import Narrowing
 from .plan.row import Row
 from .plan.store import Stored
 from .report import github
@@ -17,14 +18,21 @@ class Started(NamedTuple):
     tier: str
     builds: list[Row]
     rows: list[Row]
+    narrowing: Narrowing
 
 
 def plan(stored: Stored, request: TierRequest) -> Started:
-    from .plan.selection import to_start, with_own_jobs
+    from .plan.selection import select, to_start, with_own_jobs
 
-    request = request.checked(stored.plan)
-    rows = to_start(stored.plan, request.tier, request.where, request.forks)
-    return Started(request.tier, with_own_jobs(stored.plan.builds_of(rows)), rows)
+    plan = stored.plan
+    request = request.checked(plan)
+    chosen = select(plan, request.tier, request.where)
+    narrowing = request.narrowed(stored)
+    if narrowing.why:
+        tell(narrowing.why)
+    needed = [row for row in chosen if narrowing.keeps(plan, row, request.tier)]
+    rows = to_start(plan, needed, request.forks)
+    return Started(request.tier, with_own_jobs(plan.builds_of(rows)), rows, narrowing)
 
 
 def env(stored: Stored, request: RowRequest) -> dict[str, str]:

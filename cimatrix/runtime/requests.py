@@ -5,8 +5,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from .changes.narrowing import Narrowing
 from .plan.model import Forks, Plan
-from .plan.store import digest
+from .plan.store import Stored, digest
+
+
+def narrowing_of(stored: Stored, since: str) -> Narrowing:
+    if not (stored.plan.can_narrow and (since or "GITHUB_EVENT_NAME" in os.environ)):
+        return Narrowing()
+    from .changes.decision import decide
+
+    return decide(stored, since)
 
 
 class TierRequest(NamedTuple):
@@ -16,6 +25,8 @@ class TierRequest(NamedTuple):
     where: list[str]
     without: list[str]
     forks: Forks | None
+    since: str = ""  # a git ref; without one, GitHub's event tells what changed
+    narrowing: Narrowing | None = None  # where the plan has decided already
 
     @property
     def partial(self) -> bool:
@@ -24,6 +35,9 @@ class TierRequest(NamedTuple):
     def checked(self, plan: Plan) -> "TierRequest":
         """With the tier and each rule by its name."""
         return self._replace(tier=plan.tier_named(self.tier), without=plan.left_out(self.without))
+
+    def narrowed(self, stored: Stored) -> Narrowing:
+        return self.narrowing or narrowing_of(stored, self.since)
 
 
 class RowRequest(NamedTuple):
@@ -38,6 +52,7 @@ class RowRequest(NamedTuple):
     results: Path | None = None
     venv: Path | None = None
     builds: Path | None = None  # where they are taken from, and where a build is put
+    left_out: list[str] = []  # the suites that the change does not need
     within: str = ""  # of a build, the row whose run makes it
 
     def command_digest(self, root: Path) -> str:

@@ -35,7 +35,9 @@ def _lines(job: Job) -> Iterator[str]:
     if request.command:
         yield f"run: {shlex.join(request.command)}"
     else:
-        yield from _commands(job, "suite", job.plan.suites)
+        yield from _commands(
+            job, "suite", [one for one in job.plan.suites if one.name not in request.left_out]
+        )
 
 
 def _preparations(job: Job) -> Iterator[str]:

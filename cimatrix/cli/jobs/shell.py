@@ -11,12 +11,12 @@ from ...runtime import commands
 from ...runtime.plan import store
 from ...runtime.plan.model import Forks
 from ...runtime.report.errors import BadInput, Diagnostic
-from ...runtime.requests import RowRequest, TierRequest
+from ...runtime.requests import RowRequest, TierRequest, narrowing_of
 
 
 def _tier_request(args: Namespace, without: list[str]) -> TierRequest:
     return TierRequest(
-        args.tier or "", args.where, without, Forks(args.forks) if args.forks else None
+        args.tier or "", args.where, without, Forks(args.forks) if args.forks else None, args.since
     )
 
 
@@ -24,8 +24,9 @@ def plan(args: Namespace) -> int:
     from ...runtime.plan import selection
 
     stored = store.load(args.file)
-    tier, builds, rows = commands.plan(stored, _tier_request(args, []))
-    print(json.dumps(selection.matrix(stored.plan, builds if args.builds else rows, tier)))
+    tier, builds, rows, narrowing = commands.plan(stored, _tier_request(args, []))
+    listed = builds if args.builds else rows
+    print(json.dumps(selection.matrix(stored.plan, listed, tier, narrowing.left_out)))
     return 0
 
 
@@ -60,8 +61,10 @@ def run(args: Namespace) -> int:
         return run_here(args)
     if not args.row:
         raise BadInput(Diagnostic("`run` needs a row", help="give ROW, or `--here -- COMMAND`"))
+    stored = store.load(args.file)
     request = RowRequest(
         row=args.row,
+        left_out=narrowing_of(stored, args.since).left_out if args.since else [],
         without=args.without,
         tier=args.tier,
         command=args.command,
@@ -73,9 +76,9 @@ def run(args: Namespace) -> int:
     if args.dry_run:
         from .dry_run import dry_run
 
-        dry_run(store.load(args.file), request)
+        dry_run(stored, request)
     else:
-        commands.run(store.load(args.file), request)
+        commands.run(stored, request)
     return 0
 
 

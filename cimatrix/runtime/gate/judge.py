@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from ..changes.narrowing import Narrowing
 from ..host.commit import commit_of, short
 from ..plan.fields import Word
-from ..plan.model import Strictness
+from ..plan.model import Plan, Strictness
 from ..plan.row import Row
 from ..plan.selection import held_back, select
 from ..plan.store import Stored
@@ -54,6 +55,8 @@ class Judgement(NamedTuple):
     tally: Tally
     never_run: list[tuple[str, str, str]]
     uncollected: list[str]
+    narrowing: Narrowing
+    unneeded: list[Row]  # the rows and builds that the change does not need
 
     @property
     def conclusion(self) -> Conclusion:
@@ -65,9 +68,11 @@ class Judgement(NamedTuple):
 def judge(stored: Stored, request: TierRequest, folder: Path, jobs: list[str]) -> Judgement:
     """`jobs` has `result` or `job=result` for each job, as GitHub reports them."""
     plan = stored.plan
-    chosen = select(plan, request.tier, request.where)
+    narrowing = request.narrowed(stored)
+    selected = select(plan, request.tier, request.where)
+    chosen = [row for row in selected if narrowing.keeps(plan, row, request.tier)]
     held = held_back(plan, chosen, request.forks)
-    court = _Court(stored, request, folder)
+    court = _Court(stored, request, folder, narrowing)
     for build in plan.builds_of(row for row in chosen if row.id not in held):
         court.hear_build(build)
     rows = [
@@ -78,7 +83,7 @@ def judge(stored: Stored, request: TierRequest, folder: Path, jobs: list[str]) -
     ]
     builds = list(court.builds.values())
     tally = court.tally
-    never_run = list(tally.never_run(plan.allowed))
+    never_run = list(tally.never_run(plan.allowed, all_suites=not narrowing.left_out))
     problems = list(_red_problems(builds, rows, court.failed_first))
     started = (one.row for one in builds + rows if one.row.id not in held and not one.waited_for)
     problems += _job_problems(jobs, {row.job_in(request.tier) for row in started if not row.inline})
@@ -88,8 +93,16 @@ def judge(stored: Stored, request: TierRequest, folder: Path, jobs: list[str]) -
     complete = not request.partial and all(
         one.result and one.result.verified for one in rows if not one.optional
     )
-    forgotten = uncollected(stored.root, tally) if complete else []
-    return Judgement(request, problems, builds, rows, held, tally, never_run, forgotten)
+    forgotten = uncollected(stored.root, tally) if complete and not narrowing.narrows else []
+    unneeded = _unneeded(plan, selected, chosen)
+    return Judgement(
+        request, problems, builds, rows, held, tally, never_run, forgotten, narrowing, unneeded
+    )
+
+
+def _unneeded(plan: Plan, selected: list[Row], chosen: list[Row]) -> list[Row]:
+    needed = {row.id for row in plan.builds_of(chosen) + chosen}
+    return [row for row in plan.builds_of(selected) + selected if row.id not in needed]
 
 
 def _red_problems(builds: list[Judged], rows: list[Judged], first: list[str]) -> Iterator[str]:
@@ -108,8 +121,11 @@ def _red_problems(builds: list[Judged], rows: list[Judged], first: list[str]) ->
 class _Court:
     """Judges builds and rows one by one, each after those that it waits for."""
 
-    def __init__(self, stored: Stored, request: TierRequest, folder: Path) -> None:
+    def __init__(
+        self, stored: Stored, request: TierRequest, folder: Path, narrowing: Narrowing
+    ) -> None:
         self.stored = stored
+        self.narrowing = narrowing
         self.request = request
         self.commit = commit_of(stored.root)
         self.tally = Tally()
@@ -184,6 +200,7 @@ class _Court:
         found = (
             _problem(judged.row, result, self.request.without)
             or self._other_files(judged.row, result)
+            or self._lacking_suites(result)
             for result in results
         )
         problems = list(dict.fromkeys(filter(None, found)))
@@ -196,6 +213,10 @@ class _Court:
             ran_a_suite=bool(suites),
             digests={result.built.digest for result in results if result.built},
         )
+
+    def _lacking_suites(self, result: Result) -> str:
+        lacking = [name for name in result.left_out if name not in self.narrowing.left_out]
+        return f"it left out the suite {some(lacking)}, which this run needs" if lacking else ""
 
     def _other_files(self, row: Row, result: Result) -> str:
         for id in row.builds:

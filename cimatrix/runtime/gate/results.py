@@ -65,6 +65,7 @@ class Result(NamedTuple):
     started: float
     tier: str  # empty where it makes no difference
     without: list[str]
+    left_out: list[str]  # the suites that a narrowed run did not start
     status: Status
     verified: bool
     problems: list[str]

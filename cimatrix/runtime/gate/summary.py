@@ -63,12 +63,20 @@ def blocks(plan: Plan, judgement: Judgement, most: int = 256) -> Iterator[Block]
     yield from _table(
         "Tests that ran on no row", ("suite", "test", "why"), judgement.never_run, most_tests
     )
-    yield from _table(
-        "Skips that matched no test", ("skip", "selector"), _unmatched(plan, judgement), most
-    )
-    yield from _table(
-        "Rules that apply to no row of this run", ("rule", "reason"), _unused(plan, judgement), most
-    )
+    if judgement.narrowing.narrows:  # what it left out may be what a rule is for
+        yield from _table(
+            "Not needed for this change", ("kind", "name"), _left_out(judgement), most
+        )
+    else:
+        yield from _table(
+            "Skips that matched no test", ("skip", "selector"), _unmatched(plan, judgement), most
+        )
+        yield from _table(
+            "Rules that apply to no row of this run",
+            ("rule", "reason"),
+            _unused(plan, judgement),
+            most,
+        )
     yield from _table("Notes", ("note", "rows"), _notes(plan, judgement), most)
 
 
@@ -87,16 +95,20 @@ def _shortened(cell: str) -> str:
 
 
 def _headline(judgement: Judgement) -> Iterator[Block]:
-    on_cpus = not any(judged.row.fields.has_gpu for judged in judgement.rows)
+    on_cpus = judgement.rows and not any(judged.row.fields.has_gpu for judged in judgement.rows)
     caveat = " (CPU only)" if on_cpus and not judgement.problems else ""
     yield Heading(f"{judgement.request.tier}: {judgement.conclusion}{caveat}", 1)
     if judgement.problems:
         yield ". ".join(judgement.problems) + "."
+    elif not judgement.rows:
+        yield "This change needs no row, so nothing was tested."
     else:
         required = sum(not judged.optional for judged in judgement.rows)
         yield f"{count(required, 'required row')} verified and passed."
         if not any(one.row.fields.has_gpu and not one.problem for one in judgement.rows):
             yield "No GPU was tested: every row that passed ran on a CPU."
+    if judgement.narrowing.why:
+        yield judgement.narrowing.why
     yield from _minutes(judgement)
     if judgement.request.partial:
         yield "This run is filtered or leaves rules out, so it does not count as the required check."
@@ -137,6 +149,11 @@ def _build_line(judged: Judged) -> list[str]:
 
 def _time(judged: Judged) -> str:
     return f"{judged.seconds:.0f} s" if judged.result else ""
+
+
+def _left_out(judgement: Judgement) -> list[Sequence[str]]:
+    suites = [("suite", name) for name in judgement.narrowing.left_out]
+    return [*suites, *((row.noun, row.id) for row in judgement.unneeded)]
 
 
 def _never_started(judgement: Judgement) -> list[Sequence[str]]:

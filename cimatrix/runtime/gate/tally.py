@@ -116,16 +116,17 @@ class Tally:
             "nothing found",
         )
 
-    def never_run(self, allowed: Iterable[str]) -> Iterator[tuple[str, str, str]]:
+    def never_run(
+        self, allowed: Iterable[str], *, all_suites: bool
+    ) -> Iterator[tuple[str, str, str]]:
         """Suite, test and reason. Suites often split one set of tests, so a deselected one may have run in another."""
         excused = compile_selectors(allowed)
         anywhere = _with_parents(test for tests in self.ran.values() for test in tests)
         for suite in sorted(self.idle.keys() | self.deselected.keys()):
             here = _with_parents(self.ran[suite])
             listed = _with_parents(self.idle[suite], own=False)
-            for test in sorted(
-                (self.idle[suite] - here - listed) | (self.deselected[suite] - anywhere)
-            ):
+            deselected = self.deselected[suite] - anywhere if all_suites else set()
+            for test in sorted((self.idle[suite] - here - listed) | deselected):
                 if not excused.match(test):
                     unexplained = "not reached" if test in self.idle[suite] else "deselected"
                     yield suite, test, self.reasons.get((suite, test), unexplained)

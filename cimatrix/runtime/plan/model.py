@@ -42,6 +42,7 @@ class Command(NamedTuple):
     env: dict[str, str] = {}
     timeout_minutes: float | None = None
     conda: list[str] = []  # packages to install, in place of a script
+    paths: list[str] = []  # of a suite: the files whose change needs it
 
     @property
     def text(self) -> str:
@@ -106,12 +107,17 @@ class Plan(NamedTuple):
     in_steps: list[str] = []  # the placeholders that the workflow's steps take
     torch_index: str = ""  # with `{variant}` in it; empty unless torch is the built-in field
     channels: list[str] = []  # of conda rows, in place of conda-forge
+    ignored: list[str] = []  # paths whose change needs no row
     builds: Sequence[Row] = ()  # each after those that it needs
     rows: Sequence[Row] = ()
 
     @property
     def rules(self) -> list[Rule]:
         return self.skips + self.hotfixes
+
+    @property
+    def can_narrow(self) -> bool:
+        return bool(self.ignored) or any(suite.paths for suite in self.suites)
 
     @property
     def differs_by_tier(self) -> bool:

@@ -1,17 +1,17 @@
 """Choosing the rows of a run, and handing them to GitHub."""
 
-import json
 import os
 import re
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Callable, Container, Iterable
 
 from ..records import Json
 from ..report.errors import BadInput, Diagnostic, count, suggest
+from ..report.github import of_the_event
 from ..report.output import tell
 from . import conditions
+from .conditions import TIER
 from .facts import Facts
-from .fields import TORCH
+from .fields import ANY, NONE, TORCH
 from .model import Forks, Plan
 from .placeholders import RUN_ID, fill
 from .row import Row
@@ -30,8 +30,7 @@ def select(plan: Plan, tier: str | None, where: list[str]) -> list[Row]:
     return rows
 
 
-def to_start(plan: Plan, tier: str, where: list[str], forks: Forks | None) -> list[Row]:
-    rows = select(plan, tier, where)
+def to_start(plan: Plan, rows: list[Row], forks: Forks | None) -> list[Row]:
     if sum(bool(rule.env) for rule in plan.hotfixes) > 1:
         for row in rows:
             decide(
@@ -130,28 +129,44 @@ def is_hosted(row: Row) -> bool:
 
 
 def _from_fork() -> bool:
-    path = os.environ.get("GITHUB_EVENT_PATH")
-    event = json.loads(Path(path).read_bytes()) if path else {}
-    if not _found(event, "pull_request"):
+    if not of_the_event("pull_request"):
         return False
-    head = _found(
-        event, "pull_request", "head", "repo", "full_name"
-    )  # none, once the fork is deleted
-    base = _found(event, "pull_request", "base", "repo", "full_name") or _found(
-        event, "repository", "full_name"
+    head = of_the_event("pull_request", "head", "repo", "full_name")  # none, once it is deleted
+    base = of_the_event("pull_request", "base", "repo", "full_name")
+    return head != (
+        base or of_the_event("repository", "full_name") or os.environ.get("GITHUB_REPOSITORY")
     )
-    return head != (base or os.environ.get("GITHUB_REPOSITORY"))
 
 
-def _found(data: object, *keys: str) -> object:
-    for key in keys:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data
+def suites_of(plan: Plan, row: Row, tier: str) -> list[str]:
+    """Those that may apply to it, by the planned facts."""
+    if not any(suite.when or suite.unless for suite in plan.suites):
+        return [suite.name for suite in plan.suites]
+    cases = [row.facts().with_key(TIER, tier)]
+    if row.fields.gpu == ANY:  # it may turn out to be any model that a suite names
+        cases += [cases[0].with_key("gpu", (ANY, model)) for model in _named_gpus(plan)]
+    return [
+        suite.name
+        for suite in plan.suites
+        if any(suite.applies(facts) is not False for facts in cases)
+    ]
 
 
-def matrix(plan: Plan, rows: Iterable[Row], tier: str) -> Json:
-    """The rows as a `strategy.matrix`."""
-    return {"include": [_matrix_item(row, tier) | _for_steps(plan, row) for row in rows]}
+def _named_gpus(plan: Plan) -> set[str]:
+    mappings = (mapping for suite in plan.suites for mapping in suite.when + suite.unless)
+    wanted = (one for mapping in mappings for one in mapping.get("gpu", ()))
+    return {value for one in wanted for _, value in conditions.clauses(one)} - {NONE}
+
+
+def matrix(plan: Plan, rows: Iterable[Row], tier: str, left_out: Container[str] = ()) -> Json:
+    """The rows as a `strategy.matrix`. `left_out` has suites."""
+    items = []
+    for row in rows:
+        item = _matrix_item(row, tier) | _for_steps(plan, row)
+        suites = [] if row.build else suites_of(plan, row, tier)
+        item.setdefault("suites", [name for name in suites if name not in left_out])
+        items.append(item)
+    return {"include": items}
 
 
 def _for_steps(plan: Plan, row: Row) -> dict[str, Json]:

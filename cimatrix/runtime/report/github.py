@@ -34,6 +34,18 @@ def _escaped(text: str, also: str = "") -> str:
     return printable(re.sub(f"[%\r\n{also}]", lambda found: f"%{ord(found[0]):02X}", text))
 
 
+def of_the_event(*keys: str) -> object:
+    """A part of the event that started the workflow; None where it has none, and outside Actions."""
+    path = os.environ.get("GITHUB_EVENT_PATH")
+    if not path:
+        return None
+    with open(path, "rb") as file:
+        data = json.load(file)
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
 def set_outputs(values: Mapping[str, str]) -> None:
     _append("GITHUB_OUTPUT", _assignments(values))
 

@@ -61,6 +61,7 @@ class Job(NamedTuple):
     interpreter: Interpreter | None = None
     announced: list[str] | None = None  # None until the rules are decided
     suites: dict[str, SuiteRun] = {}
+    left_out: list[str] = []  # its other suites
     verified: bool = False
     remarks: list[str] = []
     seconds: dict[str, float] = {}

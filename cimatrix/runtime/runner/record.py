@@ -43,6 +43,7 @@ def result_of(job: Job, *, finished: bool) -> Result:
         started=job.started,
         tier=job.request.tier if job.plan.differs_by_tier else "",
         without=job.request.without,
+        left_out=job.left_out,
         status=_status(job, finished),
         verified=job.verified,
         problems=_problems(job),

@@ -28,6 +28,8 @@ _CHECKPOINT_SHARE = 0.01  # of the time
 
 def test(job: Job) -> Job:
     suites = _chosen(job)
+    if not job.request.command:
+        job = _leaving_out(job, suites)
     job.reports.mkdir()
     for suite in suites:
         job = _run(job, suite)
@@ -71,6 +73,8 @@ def _chosen(job: Job) -> list[Command]:
     if job.request.command:
         return [_THE_COMMAND]
     suites = [suite for suite in job.plan.suites if suite.applies(job.facts)]
+    # The plan may have kept the row for a suite that turns out not to apply.
+    suites = [suite for suite in suites if suite.name not in job.request.left_out] or suites
     if job.row.fields.has_gpu and not suites:
         raise Failure(
             Diagnostic(
@@ -78,6 +82,13 @@ def _chosen(job: Job) -> list[Command]:
             )
         )
     return suites
+
+
+def _leaving_out(job: Job, chosen: list[Command]) -> Job:
+    others = [one.name for one in job.plan.suites if one not in chosen and one.applies(job.facts)]
+    for name in others:
+        tell(f"suite {name}: left out, since the change does not need it")
+    return job._replace(left_out=others)
 
 
 def _run(job: Job, command: Command) -> Job:
