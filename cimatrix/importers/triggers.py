@@ -31,7 +31,9 @@ def start_of(written: object) -> Start:
     lost = [event for event in events if event not in (*_TIERS, "workflow_dispatch")]
     remarks = [f"the trigger `{event}` is not carried over" for event in lost]
     if any(key in mapping(settings) for settings in events.values() for key in _PATHS):
-        remarks.append("the filter on paths is not carried over: it would leave the gate pending; use `changes.ignore`")
+        remarks.append(
+            "the filter on paths is not carried over: it would leave the gate pending; use `changes.ignore`"
+        )
     if kept:
         on = {} if kept == {"pull_request": {}} else kept
         return Start(_TIERS[next(iter(kept))], on, remarks)

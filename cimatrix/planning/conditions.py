@@ -1,10 +1,12 @@
 """Checking a written condition, and putting it in the form that the runner evaluates."""
 
 import re
+from collections.abc import Iterator
+from functools import cache
 
 from ..config.nodes import Where
 from ..runtime.plan.conditions import EXACTLY, KEYS, TIER, Condition, Wanted, holds
-from ..runtime.plan.facts import Facts
+from ..runtime.plan.facts import Fact, Facts
 from ..runtime.plan.fields import ToolkitKind
 from ..runtime.plan.versions import NUMERIC
 from ..runtime.plan.vocabulary import BadValue, one_of
@@ -129,3 +131,31 @@ def _values(words: FieldReader, key: str, raw: object) -> list[str]:
             "a list means any of its values, so this one always holds", f'write "{",".join(read)}"'
         )
     return read
+
+
+class Sieve:
+    """Finds the few of many one-mapping conditions that can hold for a row. A set of them is a bit mask."""
+
+    def __init__(self, conditions: list[Condition]) -> None:
+        self.asking: dict[str, list[tuple[int, Wanted]]] = {}
+        self.all = (1 << len(conditions)) - 1
+        for number, (mapping,) in enumerate(conditions):
+            for key, wanted in mapping.items():
+                self.asking.setdefault(key, []).append((number, wanted))
+        self.ruled_out = cache(self._ruled_out)
+
+    def _ruled_out(self, key: str, fact: Fact) -> int:
+        facts = Facts({key: fact})
+        asking = self.asking[key]
+        return sum(
+            1 << number for number, wanted in asking if holds([{key: wanted}], facts) is False
+        )
+
+    def numbers(self, facts: Facts) -> Iterator[int]:
+        left = self.all
+        for key in self.asking:
+            left &= ~self.ruled_out(key, facts.keys.get(key, ()))
+        while left:
+            lowest = left & -left
+            yield lowest.bit_length() - 1
+            left ^= lowest

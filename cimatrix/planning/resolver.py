@@ -22,6 +22,7 @@ from ..runtime.plan.fields import (
 from ..runtime.plan.row import Torch, TorchSource
 from ..runtime.plan.versions import minor
 from ..runtime.report.errors import some
+from .conditions import Sieve
 from .describe import describe
 from .settings import Choice, Settings
 
@@ -110,6 +111,7 @@ class Resolver:
         self.catalog = settings.catalog
         self.judge = cache(self._judge)
         self.excluded = {choice.where: self._excluded(choice) for choice in settings.excludes}
+        self.sieve = Sieve([choice.when for choice in settings.excludes])
         self.fallbacks = cache(self._fallbacks)
         routing_keys = keys_of(*(runner.when for runner in settings.runners))
         self.routing = self.scope(routing_keys)
@@ -191,7 +193,8 @@ class Resolver:
             return self._refused(found, refusal, (*refusal.fields, "gpu"))
         excludes = self.settings.excludes if excluding else []
         undecided = []
-        for choice in excludes:
+        for number in self.sieve.numbers(found.facts) if excludes else ():
+            choice = excludes[number]
             answer = holds(choice.when, found.facts)
             if answer:
                 return self._refused(found, self.excluded[choice.where], keys_of(choice.when))

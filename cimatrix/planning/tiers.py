@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from ..runtime.plan.row import Row
 from ..runtime.plan.vocabulary import BadValue
 from ..runtime.report.errors import suggest
+from .cover.goals import MOST_COMBINATIONS
 from .cover.keeping import Keeper
-from .cover.solver import MOST_COMBINATIONS
 from .cover.space import TooHard
 from .entries import Expansion
 from .resolver import Resolver, Undecided

@@ -12,8 +12,9 @@ from ...runtime.plan.row import Row
 from ..builds.recipes import Key, Recipe
 from ..resolver import Resolved, Resolver, decided
 from ..settings import Choice
+from .goals import MOST_COMBINATIONS, Combination
 from .product import Product
-from .solver import MOST_COMBINATIONS, Combination, Kinds
+from .solver import Kinds
 from .space import UNSET, Point, TooHard
 
 _A_WHEEL = Recipe("", Choice((), []))  # what a project with no `builds` is taken to ship

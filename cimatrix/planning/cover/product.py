@@ -7,7 +7,7 @@ from ...runtime.plan.versions import minor
 from ...runtime.plan.vocabulary import BadValue
 from ...runtime.report.errors import suggest
 from ..resolver import Obstacle
-from .solver import Group
+from .goals import Group
 from .space import UNSET, Conflict, Point, Space
 
 Domains = Mapping[str, Sequence[str | None]]  # None leaves the field out

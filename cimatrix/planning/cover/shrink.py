@@ -14,8 +14,9 @@ from ...runtime.report.errors import BadInput, Diagnostic
 from ..planner import Planned
 from ..resolver import Label, Obstacle, Resolved, Undecided
 from ..rows import Stamp
+from .goals import Group
 from .product import Product
-from .solver import Group, priced, solve
+from .solver import priced, solve
 from .space import Point, TooHard
 
 MACHINE = ("os", "arch", "gpu", "gpus", "driver", "jetpack", "compat")

@@ -147,3 +147,19 @@ def test_a_vast_product_is_never_listed(repo, monkeypatch):
 )
 def test_a_wrong_goal(repo, goal, why):
     assert why in repo.refusal("", f"{{ctk: all, python: all, cover: {goal}}}")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_with_tight_exclusions_every_possible_pair_is_held_and_no_other(repo, seed):
+    rng = random.Random(seed)
+    axes = {f"a{n}": ["v0", "v1", "v2", "v3"] for n in range(7)}
+    sizes = [2] * 70 + [3] * 30
+    forbidden = [
+        {axis: rng.choice(axes[axis]) for axis in rng.sample(list(axes), size)} for size in sizes
+    ]
+    model = {"axes": axes, "forbidden": forbidden}
+    repo.write("matrix.yml", as_matrix(model, "cover: pairs"))
+    rows = [{axis: row[f"x_{axis}"] for axis in axes} for row in repo.rows()]
+    valid = valid_rows(model)
+    assert all(row in valid for row in rows)
+    assert pairs_of(rows) == pairs_of(valid)
