@@ -1,5 +1,7 @@
 """Matching tests by path, node id or glob; and files by path or glob."""
 
+from __future__ import annotations
+
 import re
 from typing import Iterable
 
