@@ -47,6 +47,7 @@ def act(repo, wheels, workflow, event="pull_request", payload=None, env=None):
         "PATH": "/usr/bin:/bin",
         "HOME": home,
         "ACT_DISABLE_VERSION_CHECK": "1",
+        "GOMAXPROCS": "1",  # act's jobs share a map without a lock, which can crash it
         "DOCKER_HOST": f"unix://{home}/none.sock",
         "STANDIN_TOOLS": tools,
         "STANDIN_STORE": store,
