@@ -66,6 +66,11 @@ def _nothing(_: ArgumentParser) -> None:
 
 def _render(parser: ArgumentParser) -> None:
     _flag(parser, "--check", "show the difference and write nothing")
+    _flag(
+        parser,
+        "--fresh",
+        "choose the rows of `cover` anew, and not as near to the last render's as can be",
+    )
 
 
 def _show(parser: ArgumentParser) -> None:

@@ -59,7 +59,8 @@ def catalog_layers(home: Home | None) -> "list[Layer]":
     return layers
 
 
-def planned(home: Home) -> "Planned":
+def planned(home: Home, *, fresh: bool = False) -> "Planned":
+    """Unless `fresh`, `cover` starts from the rows that were rendered last."""
     from ..config import plugins
 
     plugins.switch_off()
@@ -72,7 +73,13 @@ def planned(home: Home) -> "Planned":
         (file.absolute().parent.resolve() / file.name).relative_to(home.root).as_posix()
         for file in inputs
     ]
-    return make_plan(source, catalog_layers(home), paths, store.digest_of_inputs(inputs))
+
+    def last_render() -> Plan | None:
+        plan = None if fresh else store.last_render(home.root)
+        return plan if plan and plan.inputs[0] == paths[0] else None
+
+    digest = store.digest_of_inputs(inputs)
+    return make_plan(source, catalog_layers(home), paths, digest, last_render)
 
 
 def quick_plan(home: Home) -> Plan:

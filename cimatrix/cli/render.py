@@ -16,7 +16,7 @@ _MOST_DIFF_LINES = 40
 
 def render(args: Namespace) -> int:
     home = matrix.find(args.file)
-    planned = matrix.planned(home)
+    planned = matrix.planned(home, fresh=args.fresh)
     planned.tiers.check_sizes()
     plan = planned.plan
     rendered = files.render(planned)

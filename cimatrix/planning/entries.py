@@ -9,14 +9,15 @@ from typing import NamedTuple
 from ..catalog.refusals import Refusal
 from ..config import model
 from ..config.nodes import Where
-from ..runtime.plan.fields import FIELDS
+from ..runtime.plan.fields import FIELDS, read_fields
 from ..runtime.plan.row import Row
 from ..runtime.plan.vocabulary import BadValue
 from ..runtime.report.errors import count
 from .cover.keeping import Keeper, possible_points
 from .cover.product import Domains, Product
 from .cover.solver import priced, solve
-from .cover.space import UNSET
+from .cover.space import UNSET, Point
+from .ids import row_id
 from .resolver import VANISHING, Label, Obstacle, Resolved, Resolver
 from .settings import Settings
 from .values import FIRST, stated
@@ -150,8 +151,23 @@ class Expansion:
             (Obstacle(_VANISHED, resolver.scope([field])) for field in differs), None
         )
 
-    def fewest(self, resolver: Resolver, keeper: Keeper, have: list[Row]) -> list[Resolved]:
-        """The rows that `cover` keeps, given those that the tier has already."""
+    def points_of(self, resolver: Resolver, whole: Product, rows: list[Row]) -> list[Point]:
+        """Of those that are still rows of this entry."""
+        points = []
+        for row in rows:
+            texts = row.fields.texts()
+            point = whole.point({name: texts[name] for name in self.domains if name in texts})
+            if UNSET in point or whole.space.conflict(point):
+                continue
+            fields = read_fields(self.resolve(resolver, whole.given(point)).values)
+            if row_id(fields, self.label.name, self.env) == row.id:
+                points.append(point)
+        return points
+
+    def fewest(
+        self, resolver: Resolver, keeper: Keeper, have: list[Row], earlier: list[Row]
+    ) -> list[Resolved]:
+        """The rows that `cover` keeps, given those that the tier has already and those that it kept last time."""
         whole = Product(self.widened(resolver), partial(self.obstacle, resolver))
         groups = resolver.words.attempt((*self.where, "cover"), whole.groups, self.cover)
         if not groups:
@@ -173,7 +189,10 @@ class Expansion:
             lambda point: self.resolve(resolver, whole.given(point)),
             have,
         )
-        solution = solve(whole.space, groups, builds, have=points, budget=self.budget, cost=cost)
+        kept = self.points_of(resolver, whole, earlier)
+        solution = solve(
+            whole.space, groups, builds, have=points, earlier=kept, budget=self.budget, cost=cost
+        )
         for combination, conflict in solution.impossible:
             if conflict.why is not _VANISHED:
                 self.drop(whole.given(combination), conflict.why.message)

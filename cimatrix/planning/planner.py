@@ -1,5 +1,6 @@
 """A source to its plan."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from .. import __version__
@@ -64,7 +65,13 @@ def _refuse_stray_conda_packages(settings: Settings, rows: list[Row]) -> None:
         settings.source.error(where, message, "give a row `toolkit: conda`", key=True)
 
 
-def make_plan(source: Source, layers: list[Layer], inputs: list[str], digest: str) -> Planned:
+def make_plan(
+    source: Source,
+    layers: list[Layer],
+    inputs: list[str],
+    digest: str,
+    last_render: Callable[[], Plan | None] = lambda: None,
+) -> Planned:
     """Raises all of the file's errors together."""
     matrix = validate(source, Matrix)
     catalog = facts.Catalog(
@@ -74,7 +81,12 @@ def make_plan(source: Source, layers: list[Layer], inputs: list[str], digest: st
     resolver = Resolver(settings)
     maker = RowMaker(settings)
     recipes = read_recipes(settings)
-    tiers = Tiers(settings, resolver, maker, Keeper(resolver, recipes))
+    covers = any(
+        entry.cover or entry.budget for tier in matrix.tiers.values() for entry in tier.rows
+    )
+    tiers = Tiers(
+        settings, resolver, maker, Keeper(resolver, recipes), last_render() if covers else None
+    )
     rows = tiers.rows()
     builds: list[Row] = []
     if recipes:
@@ -116,6 +128,7 @@ def make_plan(source: Source, layers: list[Layer], inputs: list[str], digest: st
         torch_index=settings.torch_index,
         channels=matrix.conda.channels if matrix.conda else [],
         ignored=matrix.changes.ignore if matrix.changes else [],
+        covers=tiers.covers,
         builds=builds,
         rows=rows,
     )

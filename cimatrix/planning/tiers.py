@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from ..runtime.plan.model import Plan
 from ..runtime.plan.row import Row
 from ..runtime.plan.vocabulary import BadValue
 from ..runtime.report.errors import suggest
+from .cover.earlier import earlier_rows
 from .cover.goals import MOST_COMBINATIONS
 from .cover.keeping import Keeper
 from .cover.space import TooHard
@@ -20,8 +22,17 @@ MOST_ROWS = 20_000
 
 class Tiers:
     def __init__(
-        self, settings: Settings, resolver: Resolver, maker: RowMaker, keeper: Keeper
+        self,
+        settings: Settings,
+        resolver: Resolver,
+        maker: RowMaker,
+        keeper: Keeper,
+        last_render: Plan | None,
     ) -> None:
+        self.last_render = last_render
+        self.covers: dict[
+            str, list[list[str]]
+        ] = {}  # for each tier, the ids that each `cover` chose
         self.keeper = keeper
         self.settings = settings
         self.source = settings.source
@@ -117,10 +128,7 @@ class Tiers:
         added = {}
         # Entries with `cover` go last, so that every other row of the tier counts toward their goals.
         for entry in sorted(self.entries[tier], key=lambda entry: bool(entry.cover)):
-            counting = (id for id, optional in members.items() if entry.optional or not optional)
-            added[entry] = self.add(
-                entry, [self.made[id] for id in counting] if entry.cover else []
-            )
+            added[entry] = self.cover(entry, members) if entry.cover else self.add(entry, [], [])
             for id in added[entry]:
                 members[id] = entry.optional and members.get(id, True)
         inherited = (self.first.get(parent, ()) for parent in self.parents(tier))
@@ -143,13 +151,24 @@ class Tiers:
             )
         return members
 
-    def add(self, entry: Expansion, have: list[Row]) -> list[str]:
+    def cover(self, entry: Expansion, members: dict[str, bool]) -> list[str]:
+        counting = {id for id, optional in members.items() if entry.optional or not optional}
+        have = [self.made[id] for id in members if id in counting]
+        chosen = self.covers.setdefault(entry.tier, [])
+        covering = sum(bool(one.cover) for one in self.entries[entry.tier])
+        earlier = earlier_rows(self.last_render, entry.tier, len(chosen), covering)
+        chosen.append(self.add(entry, have, [row for row in earlier if row.id not in counting]))
+        return chosen[-1]
+
+    def add(self, entry: Expansion, have: list[Row], earlier: list[Row]) -> list[str]:
         if not all(entry.domains.values()) or self.combinations > MOST_ROWS * 5:
             return []  # the fault has been reported
         try:
             resolver = self.resolver
             found = (
-                entry.fewest(resolver, self.keeper, have) if entry.cover else entry.every(resolver)
+                entry.fewest(resolver, self.keeper, have, earlier)
+                if entry.cover
+                else entry.every(resolver)
             )
             stamp = Stamp(entry.label.name, entry.env, entry.line, entry.timeout_minutes)
             ids = [self.keep(self.maker.make(stamp, resolved), entry) for resolved in found]

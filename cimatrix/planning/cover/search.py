@@ -33,6 +33,7 @@ class Search:
         self.counts = [0] * len(self.weights)
         self.missing = dict.fromkeys(sorted(wanted))  # a set that keeps its order
         self.points: list[Point] = []
+        self.fixed = 0  # this many points at the start may not change
         self.held: list[list[int]] = []
         self.touched: list[int] = []  # the step at which each point last changed
         self.impossible: list[tuple[dict[int, int], Conflict]] = []
@@ -61,7 +62,8 @@ class Search:
             if not self.counts[number] and self.weights[number]:
                 self.missing[number] = None
 
-    def reset(self, points: list[Point]) -> None:
+    def reset(self, points: list[Point], fixed: int = 0) -> None:
+        self.fixed = fixed
         while self.points:
             self.remove(-1)
         self.weights = self.worth.copy()
@@ -71,11 +73,15 @@ class Search:
     def shortfall(self) -> int:
         return sum(map(self.worth.__getitem__, self.missing))
 
+    def is_met_by(self, points: list[Point]) -> bool:
+        held = {number for point in points for number in self.goals.held_by(point)}
+        return all(number in held for number, worth in enumerate(self.worth) if worth)
+
     def loss(self, index: int) -> int:
         return sum(self.weights[number] for number in self.held[index] if self.counts[number] == 1)
 
     def drop_least_useful(self) -> None:
-        self.remove(min(range(len(self.points)), key=self.loss))
+        self.remove(min(range(self.fixed, len(self.points)), key=self.loss))
 
     def build(self, goal: int, like: Point | None = None) -> Point | Conflict:
         """A possible point with this combination: as near to `like` as it can be, or else the most useful."""
@@ -136,10 +142,11 @@ class Search:
         counts = self.counts
         found = []
         repairs = []
-        for index, point in enumerate(self.points):
-            changes = [change for change in combination if point[change[0]] != change[1]]
-            if self.steps - self.touched[index] < min(_TABU, len(self.points) // 2):
+        free = self.points[self.fixed :]
+        for index, point in enumerate(free, self.fixed):
+            if self.steps - self.touched[index] < min(_TABU, len(free) // 2):
                 continue
+            changes = [change for change in combination if point[change[0]] != change[1]]
             moved = point.copy()
             variable, moved[variable] = changes[0]
             if len(changes) > 1 or self.space.known_conflict(moved, variable):
@@ -159,7 +166,7 @@ class Search:
                     weights[old] if counts[old] == 1 else 0
                 )
             found.append((gain, index, moved))
-        self.work += len(self.points) + len(found) * len(self.space.sizes)
+        self.work += len(free) + len(found) * len(self.space.sizes)
         # Changing several values at once is dearer, and is what gets past tight constraints.
         for _ in range(min(len(repairs), 1 if len(found) > 3 else 4)):
             index = self.pick(repairs)
@@ -172,6 +179,15 @@ class Search:
                 )
                 found.append((gain, index, built))
                 self.work += len(self.goals.layouts)
+        return found
+
+    def any_moves(self, goal: int) -> list[tuple[int, int, Point]]:
+        """As `moves`, of the fixed points too."""
+        fixed = self.fixed
+        self.fixed = 0
+        self.steps += _TABU
+        found = self.moves(goal)
+        self.fixed = fixed
         return found
 
     def step(self, cap: float | None) -> None:
@@ -197,7 +213,7 @@ class Search:
         """Search until the shortfall is at most `enough`. It gives the least shortfall seen, and its points."""
         best = (self.shortfall(), self.points.copy())
         deadline = self.work + patience
-        while best[0] > enough and self.work < deadline and self.points:
+        while best[0] > enough and self.work < deadline and len(self.points) > self.fixed:
             self.step(cap)
             if len(self.missing) < best[0] and self.shortfall() < best[0]:
                 best = self.shortfall(), self.points.copy()

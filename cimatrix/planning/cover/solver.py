@@ -1,12 +1,15 @@
 """The fewest points that hold every wanted combination: a greedy start, then local search."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from .goals import Combination, Goals, Group
 from .search import Search
 from .space import Conflict, Point, Space
+from .steady import Steadying
+
+_SPARE = 1  # points above a fresh answer that keeping earlier ones may cost
 
 
 class Kinds(NamedTuple):
@@ -30,6 +33,19 @@ def priced(
     return (lambda point: remembered(tuple(point))) if len(set(costs)) > 1 else None
 
 
+def _best(search: Search, earlier: list[Point], budget: int | None) -> list[Point]:
+    most = min(search.least + _SPARE, budget or len(earlier))
+    if earlier and len(earlier) <= most and search.is_met_by(earlier):
+        return earlier  # no search could save enough
+    shortfall, points = search.fewest(budget)
+    if search.cost:
+        points = search.cheapest(shortfall, points)
+    if not earlier:
+        return points
+    most = min(len(points) + _SPARE, budget or len(points) + _SPARE)
+    return Steadying(search, earlier, most, shortfall).nearest(points)
+
+
 def solve(
     space: Space,
     groups: list[Group],
@@ -37,12 +53,13 @@ def solve(
     *,
     have: Iterable[Point] = (),
     start: list[Point] | None = None,
+    earlier: Sequence[Point] = (),
     budget: int | None = None,
     cost: Callable[[Point], float] | None = None,
 ) -> Solution:
     """Cover every possible combination of each group that `have` lacks, or, with `start`, those that it holds.
 
-    Each kind of `also` is covered too.
+    Each kind of `also` is covered too. As many `earlier` points as can be are kept, for at most one point more.
     """
     also = [one for one in also if not any(set(one.group) <= set(group) for group in groups)]
     asked = groups + [one.group for one in also]
@@ -60,10 +77,7 @@ def solve(
     }
     search = Search(space, goals, worth, cost)
     search.start()
-    missing, points = search.fewest(budget)
-    if cost:
-        points = search.cheapest(missing, points)
-    search.reset(points)
+    search.reset(_best(search, list(earlier) if search.points else [], budget))
     missed = [
         goals.combinations[number]
         for number in sorted(search.missing)

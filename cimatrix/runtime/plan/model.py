@@ -108,6 +108,7 @@ class Plan(NamedTuple):
     torch_index: str = ""  # with `{variant}` in it; empty unless torch is the built-in field
     channels: list[str] = []  # of conda rows, in place of conda-forge
     ignored: list[str] = []  # paths whose change needs no row
+    covers: dict[str, list[list[str]]] = {}  # by tier and entry, the rows that `cover` chose
     builds: Sequence[Row] = ()  # each after those that it needs
     rows: Sequence[Row] = ()
 
