@@ -14,6 +14,7 @@ _PATIENCE = 400_000  # units of work to spend on one more saving before giving u
 _BUDGET_WORK = 800_000
 _WARMTH = 0.1
 _TABU = 3
+_TRIES_FOR_EACH_CHANGE = 3
 
 
 class Search:
@@ -266,30 +267,35 @@ class Search:
     def cheapest(self, missing: int, best: list[Point]) -> list[Point]:
         """As many points and as much coverage, for less: make one point cheaper, then mend what that broke."""
         deadline = self.work + _PATIENCE
-        while self.work < deadline and best:
+        while self.work < deadline and (change := self.cheaper_point(best)):
             self.reset(best)
             cap = self.total() - 1e-6
-            index = self.pick(range(len(best)))
-            variable = self.pick(range(len(self.space.sizes)))
-            point = [
-                self.pick(range(size)) if one == variable else UNSET
-                for one, size in enumerate(self.space.sizes)
-            ]
-            self.work += len(best) * len(self.goals.layouts) // 4 + 20
+            self.remove(change[0])
+            self.add(change[1])
+            left, points = self.improve(missing, cap, _PATIENCE // 40)
+            if left <= missing:
+                missing = left
+                best = points
+                deadline = self.work + _PATIENCE
+        return best
+
+    def cheaper_point(self, points: list[Point]) -> tuple[int, Point] | None:
+        """The place of one of these, and a point like it that costs less."""
+        sizes = self.space.sizes
+        for _ in range(len(points) * sum(sizes) * _TRIES_FOR_EACH_CHANGE):
+            index = self.pick(range(len(points)))
+            variable = self.pick(range(len(sizes)))
+            point = [UNSET] * len(sizes)
+            point[variable] = self.pick(range(sizes[variable]))
+            self.work += len(points) * len(self.goals.layouts) // 4 + 20
 
             def choices(
-                _: Point, one: int, values: list[int], like: Point = best[index]
+                _: Point, one: int, values: list[int], like: Point = points[index]
             ) -> list[int]:
                 return sorted(values, key=lambda value: value != like[one])
 
             if not self.space.complete(point, choices) and self.price(point) < self.price(
-                best[index]
+                points[index]
             ):
-                self.remove(index)
-                self.add(point)
-                left, points = self.improve(missing, cap, _PATIENCE // 40)
-                if left <= missing:
-                    missing = left
-                    best = points
-                    deadline = self.work + _PATIENCE
-        return best
+                return index, point
+        return None

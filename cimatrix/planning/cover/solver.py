@@ -34,16 +34,20 @@ def priced(
 
 
 def _best(search: Search, earlier: list[Point], budget: int | None) -> list[Point]:
-    most = min(search.least + _SPARE, budget or len(earlier))
-    if earlier and len(earlier) <= most and search.is_met_by(earlier):
+    def most(fewest: int) -> int:
+        return min(fewest + _SPARE, budget or fewest + _SPARE)
+
+    still_whole = bool(earlier) and search.is_met_by(earlier)
+    if still_whole and len(earlier) <= most(search.least):
         return earlier  # no search could save enough
     shortfall, points = search.fewest(budget)
+    if still_whole and len(earlier) <= most(len(points)):
+        return earlier
     if search.cost:
         points = search.cheapest(shortfall, points)
     if not earlier:
         return points
-    most = min(len(points) + _SPARE, budget or len(points) + _SPARE)
-    return Steadying(search, earlier, most, shortfall).nearest(points)
+    return Steadying(search, earlier, most(len(points)), shortfall).nearest(points)
 
 
 def solve(
