@@ -16,6 +16,11 @@ _MOST_DIFF_LINES = 40
 
 def render(args: Namespace) -> int:
     home = matrix.find(args.file)
+    with disk.one_at_a_time(home.root):
+        return _render(home, args)
+
+
+def _render(home: matrix.Home, args: Namespace) -> int:
     planned = matrix.planned(home, fresh=args.fresh)
     planned.tiers.check_sizes()
     plan = planned.plan

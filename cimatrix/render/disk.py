@@ -2,10 +2,13 @@
 
 import contextlib
 import os
+import tempfile
 from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
+from ..runtime.locks import locked
 from ..runtime.plan import store
 from ..runtime.report.errors import BadInput, Diagnostic, Place
 from .actions import keep_bumps
@@ -23,6 +26,13 @@ class Change(NamedTuple):
     path: str
     old: str | None
     new: str | None
+
+
+def one_at_a_time(root: Path) -> AbstractContextManager[None]:
+    """Of two renders at once, one would take the other's staged files for leftovers."""
+    name = store.digest(os.fsencode(root), size=16)
+    user = os.getuid() if hasattr(os, "getuid") else 0
+    return locked(Path(tempfile.gettempdir(), f"cimatrix-{user}-{name}.lock"))
 
 
 def changes(root: Path, files: dict[str, str], earlier_actions: Collection[str]) -> list[Change]:

@@ -2,6 +2,7 @@ import errno
 import json
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
 
@@ -171,3 +172,11 @@ def test_rows_json_has_one_row_a_line(repo):
     assert [
         json.loads(line.rstrip(","))["id"] for line in lines if line.startswith('{"id"')
     ] == repo.ids()
+
+
+def test_renders_at_once_all_succeed(repo):
+    repo.matrix()
+    with ThreadPoolExecutor(6) as pool:
+        done = list(pool.map(lambda _: repo.run("render"), range(6)))
+    assert sum("wrote" in one.out for one in done) == 1
+    repo.call("render", "--check")

@@ -6,10 +6,10 @@ import platform
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from ...locks import locked
 from ...report.errors import Diagnostic, NotTheRow
 from ...report.output import tell, without_logins
 from .. import pipconfig, processes
@@ -34,7 +34,7 @@ def cached(
 
     try:
         entry.parent.mkdir(parents=True, exist_ok=True)
-        with _locked(entry.with_name(f"{entry.name}.lock")):
+        with locked(entry.with_name(f"{entry.name}.lock")):
             if not entry.is_dir():  # another row may have fetched it meanwhile
                 tell(f"fetching {what}")
                 _fill(entry, fill)
@@ -57,27 +57,6 @@ def _fill(entry: Path, fill: Callable[[Path, Path], None]) -> None:
         os.rename(partial, entry)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
-
-
-@contextmanager
-def _locked(file: Path) -> Iterator[None]:
-    """The system lets go of it however this process ends."""
-    with file.open("wb") as lock:
-        if sys.platform == "win32":
-            import msvcrt
-
-            while True:  # each try gives up after ten seconds
-                try:
-                    msvcrt.locking(lock.fileno(), msvcrt.LK_LOCK, 1)
-                    break
-                except OSError as error:
-                    if error.errno != errno.EDEADLOCK:
-                        raise
-        else:
-            import fcntl
-
-            fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
 
 
 def download(
