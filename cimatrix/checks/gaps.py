@@ -88,3 +88,13 @@ def short_budgets(lint: Linter) -> Iterator[Diagnostic]:
                 "`cimatrix show --coverage` lists them",
                 Severity.NOTE,
             )
+
+
+def unknown_pythons(lint: Linter) -> Iterator[Diagnostic]:
+    unknown: dict[str, list[Row]] = {}
+    for row in lint.rows:
+        if row.fields.python.with_gil not in lint.catalog.pythons:
+            unknown.setdefault(row.fields.python, []).append(row)
+    for python, rows in unknown.items():
+        message = f"Python {python} is newer than any release that this cimatrix knows"
+        yield lint.at_row("unknown-python", rows, message, "check the number", Severity.NOTE)

@@ -3,16 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from ..runtime.plan import rules
 from ..runtime.plan.conditions import clauses, keys_of
 from ..runtime.plan.facts import Facts
 from ..runtime.plan.fields import ANY
 from ..runtime.plan.hardware import Hold
-from ..runtime.plan.model import Rule
 from ..runtime.plan.placeholders import names_in
 from ..runtime.plan.row import Row
 from ..runtime.plan.versions import numbers
-from ..runtime.report.errors import Diagnostic, Severity, count, some
+from ..runtime.report.errors import Diagnostic, count
 from .linter import Linter
 
 
@@ -113,35 +111,6 @@ def literal_text(lint: Linter) -> Iterator[Diagnostic]:
                     f"nothing is expanded in the value of {name}",
                     way_out,
                 )
-
-
-def hotfix_conflicts(lint: Linter) -> Iterator[Diagnostic]:
-    found: dict[tuple[str, Diagnostic], list[str]] = {}
-    for row, facts in zip(lint.rows + lint.builds, lint.facts + lint.build_facts, strict=True):
-        clashes = {
-            (rule.name, clash): None
-            for one in lint.by_tier(row, facts)
-            for rule, clash in rules.clashes(lint.plan, row, one, _hotfixes(lint, row, one))
-        }
-        for key in clashes:
-            found.setdefault(key, []).append(row.id)
-    for (name, clash), ids in found.items():
-        yield lint.finding(
-            clash.code,
-            ("hotfixes", name),
-            clash.message,
-            clash.help,
-            Severity.ERROR,
-            f"Rows: {some(ids, 3)}",
-        )
-
-
-def _hotfixes(lint: Linter, row: Row, facts: Facts) -> list[Rule]:
-    return [
-        rule
-        for rule in lint.plan.hotfixes
-        if rule.name in row.hotfixes or (lint.differs_by_tier and rule.applies(facts))
-    ]
 
 
 def lost_plugin(lint: Linter) -> Iterator[Diagnostic]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from ..planning.planner import Planned
 from ..runtime.report.errors import Diagnostic
-from . import builds, dead, gaps, hazards, triggers
+from . import builds, dead, gaps, hazards, hotfixes, triggers
 from .linter import Linter
 
 CHECKS: list[Callable[[Linter], Iterator[Diagnostic]]] = [
@@ -12,6 +12,7 @@ CHECKS: list[Callable[[Linter], Iterator[Diagnostic]]] = [
     gaps.lost_values,
     gaps.untested_earliest,
     gaps.short_budgets,
+    gaps.unknown_pythons,
     dead.dead_rules,
     dead.dead_commands,
     dead.dead_excludes,
@@ -25,7 +26,8 @@ CHECKS: list[Callable[[Linter], Iterator[Diagnostic]]] = [
     hazards.mixed_drivers,
     hazards.shared_runners,
     hazards.literal_text,
-    hazards.hotfix_conflicts,
+    hotfixes.variable_conflicts,
+    hotfixes.constraint_conflicts,
     hazards.lost_plugin,
     hazards.early_patches,
     triggers.filtered_triggers,

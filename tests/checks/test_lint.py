@@ -92,3 +92,36 @@ def test_annotations(repo):
         "\n::warning file=matrix.yml,line=2,col=1,title=no-suite::1 GPU row would fail"
         in f"\n{said}"
     )
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "fits"),
+    [
+        ("<2", ">=2", False),
+        ("==1.26.*", "==2.*", False),
+        ("==1.26.4", "!=1.26.*", False),
+        ("~=1.4", ">=2", False),
+        (">2", "<=2.0", False),
+        (">=2,<1", "", False),
+        ("<=2", ">=2", True),
+        (">2", "<2.0.1", True),
+        ("!=1.*,>=1", "!=2.*", True),
+        (">2.0rc1", "<3", True),
+        ("==2.0.0+local", ">=2", True),
+        ("<0", ">=1", True),
+    ],
+)
+def test_hotfixes_whose_constraints_contradict_each_other(repo, one, other, fits):
+    text = "hotfixes:\n  a: {{reason: r, constraints: 'numpy{}'}}\n  b: {{reason: r, when: {{gpu: l4}}, constraints: 'NumPy{}'}}"
+    said = (
+        repo.matrix(text.format(one, other), "{gpu: [l4, t4]}")
+        .call("check", code=0 if fits else 1)
+        .out
+    )
+    assert ("error[hotfix-conflict]: no version of numpy is" in said) != fits
+
+
+def test_a_python_yet_to_come_is_pointed_out(repo):
+    assert (
+        "note[unknown-python]: Python 3.16t" in repo.matrix("", "{python: 3.16t}").call("check").out
+    )
