@@ -17,6 +17,7 @@ from .types import (
     Read,
     Text,
     Variable,
+    When,
     Words,
     doc,
     matching,
@@ -58,6 +59,7 @@ class Entry(Defaults):
     cover: Annotated[
         list[object],
         Read(lambda value: value if isinstance(value, list) else [value], lambda _: {}),
+        not_empty("write each or pairs, or leave `cover` out to keep every row"),
     ] = doc(
         "Keep the fewest rows that hold `each` value, all `pairs`, or every combination within each listed group.",
         [],
@@ -104,7 +106,7 @@ class RunsOn(Model):
 
 
 class Runner(Model):
-    when: Condition = doc("The rows that it serves; without it, all.", [])
+    when: When = doc("The rows that it serves; without it, all.", [])
     runs_on: Annotated[RunsOn, short_for("labels", (str, list), {"type": ["string", "array"]})] = (
         Field(description="A label, a list of labels, or a group with labels.")
     )
@@ -126,7 +128,7 @@ class Runner(Model):
 
 
 class Vars(Model):
-    when: Condition = doc("The rows that get these placeholders; without it, all.", [])
+    when: When = doc("The rows that get these placeholders; without it, all.", [])
     unless: Condition = doc("Takes rows away again.", [])
     set: dict[Name, NoExpression] = Field(
         description="Placeholder to value. A later item replaces an earlier one."
@@ -134,7 +136,7 @@ class Vars(Model):
 
 
 class Conditional(Model):
-    when: Condition = doc("Selects rows: all keys must hold, and a list means any.", [])
+    when: When = doc("Selects rows: all keys must hold, and a list means any.", [])
     unless: Condition = doc("Takes rows away again.", [])
 
 
@@ -244,7 +246,9 @@ class Workflow(Model):
         "Whether a fork's pull request starts self-hosted rows.", "deny"
     )
     secrets: Many[Variable] = doc("Secrets that the rows' commands get as variables.", [])
-    runs_on: Many[NoExpression] = doc("The CPU runner of the plan and the gate.", ["ubuntu-24.04"])
+    runs_on: Annotated[Many[NoExpression], not_empty("name a label")] = doc(
+        "The CPU runner of the plan and the gate.", ["ubuntu-24.04"]
+    )
 
 
 class Build(Conditional):
@@ -259,9 +263,9 @@ class Build(Conditional):
         "With ctk-major: oldest or newest of its rows, or a toolkit for each major.", {}
     )
     needs: Values = doc("Other builds, whose files it gets.", [])
-    archs: Values = doc(
-        "tested, all, or a list such as [8.9, 9.0+PTX]. Without it, the project chooses.", []
-    )
+    archs: Annotated[
+        Values, not_empty("list some, or leave `archs` out to let the project choose")
+    ] = doc("tested, all, or a list such as [8.9, 9.0+PTX]. Without it, the project chooses.", [])
     timeout_minutes: Annotated[int, Field(gt=0, le=7200)] | None = doc("The limit for its job.")
 
 
@@ -286,9 +290,10 @@ class TorchSettings(Model):
 
 
 class CondaSettings(Model):
-    channels: Many[Annotated[str, matching(r"[^\s{}]+", "a channel's name or address")]] = doc(
-        "In place of conda-forge; the first has priority.", []
-    )
+    channels: Annotated[
+        Many[Annotated[str, matching(r"[^\s{}]+", "a channel's name or address")]],
+        not_empty("name a channel, or leave `channels` out for conda-forge"),
+    ] = doc("In place of conda-forge; the first has priority.", [])
     pixi: NoExpression = doc(
         "The environment of the project's pixi workspace to use; takes placeholders.", ""
     )
@@ -324,11 +329,14 @@ class Matrix(Model):
     drivers: dict[
         Name, Annotated[dict[Text, Text], short_for("*", str, {"type": ["string", "number"]})]
     ] = doc("What driver names mean on this fleet, in all or for each toolkit major.", {})
-    tiers: dict[Name, Annotated[Tier, short_for("rows", list, {"type": "array"})]] = doc(
-        "Named sets of rows. Without it, one tier has every combination.", {}
-    )
+    tiers: Annotated[
+        dict[Name, Annotated[Tier, short_for("rows", list, {"type": "array"})]],
+        not_empty("add a tier, or leave `tiers` out to test every combination"),
+    ] = doc("Named sets of rows. Without it, one tier has every combination.", {})
     exclude: Condition = doc("Combinations to leave out of entries that expand.", [])
-    runners: Many[Runner] = doc("Where rows run. The first match serves a row.", [])
+    runners: Annotated[
+        Many[Runner], not_empty("add a runner, or leave `runners` out to have labels assumed")
+    ] = doc("Where rows run. The first match serves a row.", [])
     env: Env = doc("Variables for every row; they take placeholders.", {})
     vars: Many[Vars] = doc("More placeholders.", [])
     components: Values = doc(

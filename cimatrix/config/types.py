@@ -64,11 +64,11 @@ def matching(pattern: str, what: str) -> Read:
     return Read(check, lambda _: dict(_SCALAR))
 
 
-def not_empty(way_out: str) -> Read:
+def not_empty(way_out: str, kind: type | tuple[type, ...] = (list, dict)) -> Read:
     """For a key whose absence means something else than none."""
 
     def check(value: object) -> object:
-        if isinstance(value, list | dict) and not value and not getattr(value, "was_cut", False):
+        if isinstance(value, kind) and not value and not getattr(value, "was_cut", False):
             raise ValueError(f"this is empty: {way_out}")
         return value
 
@@ -121,6 +121,9 @@ Many = Annotated[
     ),
 ]
 Condition = Many[dict[str, object]]  # planning reads it, since it needs the catalog
+When = Annotated[
+    Condition, not_empty("a list means any of its conditions; leave `when` out for every row", list)
+]
 
 
 def _from_the_root(path: object) -> object:

@@ -11,11 +11,12 @@ from ..config.reader import Source
 from ..runtime.plan.conditions import KEYS, spelling
 from ..runtime.plan.fields import BUILT_IN_FIELDS, FIELDS, NONE, TORCH
 from ..runtime.plan.placeholders import BUILT_IN
-from ..runtime.plan.versions import minor
+from ..runtime.plan.versions import minor, numbers
 from ..runtime.plan.vocabulary import DRIVER_NAMES, RELEASE, BadValue, Vocabulary, extremes
 from ..runtime.report.errors import near_miss, some, suggest
 
 T = TypeVar("T")
+_PYTHONS_TO_COME = 3  # years in which a new Python works without a new cimatrix
 DEFAULT_TIER = "pull-request"
 FIRST = "first"  # a key of an entry, unless a custom axis has that name
 ENTRY_KEYS = ("name", "env", "optional", "cover", "budget", "timeout-minutes")
@@ -224,6 +225,17 @@ class FieldReader(Vocabulary):
         raise BadValue(
             f"CUDA {minor(value)} is not in the catalog, which runs from {first} to {last}", way_out
         )
+
+    def python(self, value: str) -> str:
+        newest = max(self.catalog.pythons)
+        minor = numbers(super().python(value))[1]
+        if minor <= numbers(newest)[1] + _PYTHONS_TO_COME:
+            return value
+        swapped = f"3.{str(minor)[::-1]}"
+        way_out = "mend it, or upgrade cimatrix"
+        if swapped in self.catalog.pythons:
+            way_out = f"did you mean {swapped}?"
+        raise BadValue(f"there is no Python {value}; the newest that is known is {newest}", way_out)
 
     def jetpack(self, value: str) -> str:
         if not RELEASE.fullmatch(value) or minor(value) not in self.catalog.jetpacks:

@@ -232,3 +232,24 @@ def test_a_mutated_file_gets_a_result_or_a_diagnostic(repo, example, seeds=range
         assert "the imported matrix" not in done.err, seed
         codes.add(done.code)
     assert {0, 2} <= codes
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("axes: {ctk: 12.9, python: [3.12, 3.41]}", "did you mean 3.14?"),
+        ("axes: {ctk: 12.9, python: [3.12, 3.33t]}", "there is no Python 3.33t"),
+        ("runners: []", "this is empty"),
+        ("tiers: {}", "this is empty"),
+        ("tiers: {t: [{cover: []}]}", "this is empty"),
+        ("builds: {b: {run: ls, archs: []}}", "this is empty"),
+        ("workflow: {runs-on: []}", "this is empty"),
+        ("conda: {channels: []}", "this is empty"),
+        ("test: {t: {run: ls, when: []}}", "this is empty"),
+        ("runners: [{runs-on: a, when: []}]", "this is empty"),
+    ],
+)
+def test_what_would_be_read_as_something_else_is_refused(repo, text, message):
+    said = repo.refusal(text)
+    assert message in said
+    assert said.count("error") == 1
