@@ -29,6 +29,11 @@ runners:
   - {when: {jetson: true}, runs-on: [self-hosted, "jetson-{gpu}"]}
   - {when: {toolkit: system}, runs-on: "{os}-{arch}-{gpu}-r{driver_branch}", container: "cuda:{ctk_minor}"}
   - runs-on: "{os}-{arch}-{gpu}-r{driver_branch}"
+builds:
+  wheel: {per: [python, ctk], archs: tested, run: 'uv build --wheel --out-dir "$CIMATRIX_OUT"'}
+"""
+CHANGES = """
+changes: {ignore: [docs/**, "*.md"]}
 """
 TIERS = """
   pull-request@:
@@ -50,6 +55,7 @@ def large(copies):
     example = EXAMPLE.read_text()
     return (
         HEAD
+        + CHANGES
         + example[example.index("\nenv:") :]
         + "tiers:"
         + "".join(TIERS.replace("@", str(n or "")) for n in range(copies))
@@ -69,15 +75,33 @@ def written_out(folder):
     )
 
 
-def cases(name, text, scratch, cimatrix):
+def change_files(folder, number):
+    """On top of `main`. All are ignored, so each has to be looked at."""
+    git = ["git", "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.org"]
+    run = partial(subprocess.run, cwd=folder, check=True, capture_output=True)
+    run([*git, "init", "--initial-branch=main"])
+    run([*git, "add", "matrix.yml"])
+    run([*git, "commit", "--message=base"])
+    run([*git, "checkout", "-b", "change"])
+    for index in range(number):
+        file = folder / f"packages/part{index // 100}/notes/page{index}.md"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(f"{index}\n")
+    run([*git, "add", "packages"])
+    run([*git, "-c", "gc.auto=0", "commit", "--quiet", "--message=change"])
+
+
+def cases(name, text, scratch, cimatrix, changed=10_000):
     folder = scratch / name
     folder.mkdir(parents=True)
     (folder / "matrix.yml").write_text(text)
     subprocess.run([cimatrix, "render"], cwd=folder, check=True, capture_output=True)
     rows = json.loads(subprocess.check_output([cimatrix, "show", "--format", "json"], cwd=folder))
+    change_files(folder, changed)
     commands = {
         "--help": ["--help"],
         "plan": ["plan", "--tier", rows[-1]["tiers"][0]],
+        "plan --since": ["plan", "--tier", rows[-1]["tiers"][0], "--since", "main"],
         "env": ["env", rows[-1]["id"]],
         "run ROW -- true": [
             "run",
@@ -104,10 +128,10 @@ def cases(name, text, scratch, cimatrix):
 
 
 def all_cases(small, scratch, cimatrix):
-    wanted = cases("small", small, scratch, cimatrix)
+    wanted = cases("small", small + CHANGES, scratch, cimatrix, 100)
     wanted |= cases("large", large(1), scratch, cimatrix)
     wanted |= cases("a line a row", written_out(scratch / "large"), scratch, cimatrix)
-    return wanted | cases("ten times", large(10), scratch, cimatrix)
+    return wanted | cases("ten times", large(10), scratch, cimatrix, 100_000)
 
 
 def print_table(keys, cell):

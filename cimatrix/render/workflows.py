@@ -3,10 +3,9 @@
 import json
 import pkgutil
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
 from typing import NamedTuple
 
-from jinja2 import Environment, StrictUndefined, Template
+from jinja2 import Environment, FileSystemBytecodeCache, FunctionLoader, StrictUndefined
 
 from ..config.model import Matrix, Workflow
 from ..config.nodes import typed
@@ -31,6 +30,12 @@ _FROM_A_FORK = (
     " != github.event.pull_request.base.repo.full_name"
 )
 
+
+def _text(name: str) -> str:
+    # Not through importlib.resources, whose imports would add 2% to a render.
+    return (pkgutil.get_data("cimatrix_templates", f"{name}.yml.j2") or b"").decode()
+
+
 # GitHub's own expressions have braces, so the templates use angle brackets.
 _JINJA = Environment(
     "<%",
@@ -42,18 +47,11 @@ _JINJA = Environment(
     trim_blocks=True,
     keep_trailing_newline=True,
     undefined=StrictUndefined,
-    optimized=False,
+    loader=FunctionLoader(_text),
+    bytecode_cache=FileSystemBytecodeCache(
+        pattern="cimatrix-%s"
+    ),  # compiling takes a twentieth of a render
 )
-
-
-def _text(name: str) -> str:
-    # Not through importlib.resources, whose imports would add 2% to a render.
-    return (pkgutil.get_data("cimatrix_templates", f"{name}.yml.j2") or b"").decode()
-
-
-@cache
-def _template(name: str) -> Template:
-    return _JINJA.from_string(_text(name))
 
 
 class WorkflowJob(NamedTuple):
@@ -70,7 +68,7 @@ def action(runtime: str, plan: Plan | None = None) -> str:
 
     A runner downloads every action that this one names, so for one plan it has only the steps that the plan can use.
     """
-    return _template("action").render(
+    return _JINJA.get_template("action").render(
         pins=PINS,
         runtime=runtime,
         uv=FIRST_UV,
@@ -98,7 +96,7 @@ def reusable(planned: Planned, workflow: Workflow) -> str:
 
     # Every step is in the file, and may name only secrets that are declared.
     secrets = access.secrets_of(workflow, planned.settings.steps, [*plan.builds, *plan.rows])
-    return _template("workflow").render(
+    return _JINJA.get_template("workflow").render(
         jobs=jobs,
         needs=", ".join(required),
         results=" ".join(f"{job}=${{{{ needs.{job}.result }}}}" for job in required),
@@ -234,7 +232,7 @@ def caller(planned: Planned, workflow: Workflow, tier: str) -> str:
     call += _if_set("permissions", permissions, 4) + block({"with": inputs}, 4)
     call += _if_set("secrets", access.handed_on(secrets), 4)
     on = _declaring(planned.triggers[tier], secrets)
-    return _template("tier").render(
+    return _JINJA.get_template("tier").render(
         head=block({"name": f"cimatrix {tier}"}, 0) + "\non:\n" + block(on, 2),
         tier=tier,
         local=_LOCAL,

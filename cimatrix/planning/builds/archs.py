@@ -1,5 +1,7 @@
 """What a build's `archs` come to on its toolkit."""
 
+from functools import cache
+
 from ...runtime.gpucode.compilers import NEWEST, targets_of
 from ...runtime.plan.facts import UNKNOWN
 from ...runtime.plan.row import Row
@@ -26,12 +28,14 @@ def _for_gpus(gpus: list[Version], ctk: Version) -> list[str]:
     """A GPU that is newer than the toolkit gets the nearest code that it can run."""
     chosen: dict[Version, bool] = {}  # whether as PTX too
     for cc in gpus:
-        below = [target for target in targets_of(ctk) if target <= cc]
-        target = cc if _can_target(ctk, cc) or not below else below[-1]
+        target = cc
+        if not _can_target(ctk, cc):
+            target = max((one for one in targets_of(ctk) if one <= cc), default=cc)
         chosen[target] = chosen.get(target, False) or target.major != cc.major
     return [f"{cc}+PTX" if chosen[cc] else str(cc) for cc in sorted(chosen)]
 
 
+@cache
 def _can_target(ctk: Version, arch: str) -> bool:
     name = arch.removesuffix("+PTX")
     cc = Version(name.rstrip("af"))

@@ -1,5 +1,6 @@
 """From the rows of all tiers to their builds."""
 
+from functools import cache
 from typing import NamedTuple
 
 from ...catalog.verdict import Verdict
@@ -39,6 +40,7 @@ class _Deriver:
         self.recipes = recipes
         self.rows = rows
         self.made: dict[str, dict[Key, Row]] = {}
+        self.indexed = cache(self._indexed)
         self.needed: dict[str, list[Row]] = {row.id: [] for row in rows}
 
     def derive(self) -> Derived:
@@ -113,14 +115,28 @@ class _Deriver:
             portable="os" not in told,
             job=f"build-{recipe.name}-{platform}{build.job.removeprefix('rows')}",
             archs=self._archs(recipe, build.fields.ctk, users),
-            builds=[
-                one.id
-                for name in recipe.needs
-                for other, one in self.made[name].items()
-                if _agree(told, dict(other))
-            ],
+            builds=[id for name in recipe.needs for id in self._agreeing(name, told)],
             skips=[],
         )
+
+    def _agreeing(self, name: str, told: dict[str, str]) -> list[str]:
+        """Of the builds of that name, only those that share its rarest value have to be compared."""
+        by_value = self.indexed(name)
+        fields = [field for field in told if field in by_value]
+        lists = (by_value[field].get(told[field], []) for field in fields)
+        keys = min(lists, key=len, default=self.made[name])
+        return [self.made[name][key].id for key in keys if _agree(told, dict(key))]
+
+    def _indexed(self, name: str) -> dict[str, dict[str, list[Key]]]:
+        """By each field that all builds of this name have, and by its value."""
+        index: dict[str, dict[str, list[Key]]] = {}
+        for key in self.made[name]:
+            for field, value in key:
+                index.setdefault(field, {}).setdefault(value, []).append(key)
+        size = len(self.made[name])
+        return {
+            field: keys for field, keys in index.items() if sum(map(len, keys.values())) == size
+        }
 
     def _with_torch(self, recipe: Recipe, resolved: Resolved, unpinned: bool) -> Resolved:
         found = self.resolver.with_torch(resolved, ToolkitKind.UNPINNED if unpinned else None)

@@ -1,5 +1,6 @@
 """What each toolkit's nvcc accepts and makes, from its crt/host_config.h and its ptxas."""
 
+from functools import cache
 from typing import NamedTuple
 
 from ..plan.versions import Version
@@ -39,12 +40,14 @@ NVCC = {
 NEWEST = list(NVCC)[-1]
 
 
+@cache
 def nearest(ctk: Version) -> Nvcc:
     """For a minor that is not listed, the one before it; or else the oldest."""
     earlier = [one for one in NVCC if ctk.minor >= one]
     return NVCC[earlier[-1] if earlier else next(iter(NVCC))]
 
 
+@cache
 def targets_of(ctk: Version) -> list[Version]:
     return sorted(map(Version, nearest(ctk).targets.split()))
 

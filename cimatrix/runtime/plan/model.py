@@ -195,13 +195,16 @@ class Plan(NamedTuple):
 
     def served(self, rows: Iterable[Row]) -> dict[str, list[str]]:
         """For each build, the rows that take it; or, where none does, that need it for another build."""
+        beneath: dict[str, set[str]] = {}  # all that each build needs
+        for build in self.builds:
+            beneath[build.id] = set(build.builds).union(*map(beneath.__getitem__, build.builds))
         taking: dict[str, list[str]] = {}
         needing: dict[str, list[str]] = {}
         for row in rows:
-            for build in self.builds_of([row]):
-                (taking if build.id in row.builds else needing).setdefault(build.id, []).append(
-                    row.id
-                )
+            for id in row.builds:
+                taking.setdefault(id, []).append(row.id)
+            for id in {other for taken in row.builds for other in beneath[taken]}:
+                needing.setdefault(id, []).append(row.id)
         return needing | taking
 
     def rows_of(self, build: Row) -> list[Row]:

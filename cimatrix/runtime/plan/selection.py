@@ -117,7 +117,11 @@ def held_back(plan: Plan, rows: list[Row], forks: Forks | None) -> set[str]:
     """The rows that need a self-hosted machine, where this run is a fork's pull request and may not start them."""
     if (forks or plan.forks) is Forks.ALLOW or not _from_fork():
         return set()
-    return {row.id for row in rows if not all(map(_takes_forks, [row, *plan.builds_of([row])]))}
+    held: set[str] = set()
+    for row in (*plan.builds_of(rows), *rows):  # each after the builds that it needs
+        if not _takes_forks(row) or not held.isdisjoint(row.builds):
+            held.add(row.id)
+    return {row.id for row in rows} & held
 
 
 def _takes_forks(row: Row) -> bool:
