@@ -45,7 +45,9 @@ def _translate(selector: str) -> str:
 
 def _as_path(written: str) -> str:
     path = re.sub(r"^(\./)+|/+$", "", written.replace("\\", "/"))
-    return f"**/{path}" if path.startswith("*") and "/" not in path else path
+    if path.startswith("*") and "/" not in path:
+        path = f"**/{path}"
+    return path.replace("**/*", "**")  # the same, and far quicker to match
 
 
 def _wild(text: str, meanings: dict[str, str]) -> str:
