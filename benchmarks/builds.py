@@ -1,11 +1,10 @@
-"""Toolkits and builds. Usage: builds.py toolkit CTK | read WHEEL | job CTK
+"""Toolkits and builds. Usage: builds.py toolkit CTK | read WHEEL
 
-`toolkit` needs micromamba, and `job` a GPU.
+`toolkit` needs micromamba.
 """
 
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from functools import partial
@@ -13,9 +12,6 @@ from pathlib import Path
 
 from timing import side_by_side
 
-COMMAND = [sys.executable, "-m", "cimatrix"]
-PYTHON = "{}.{}".format(*sys.version_info)
-EXAMPLE = Path(__file__).parents[1] / "docs/examples/compiled"
 PROVIDE = """
 import os, sys, pathlib
 from cimatrix.runtime.plan.versions import Version
@@ -27,13 +23,6 @@ READ = """
 import sys, pathlib
 from cimatrix.runtime.gpucode.wheels import code_in_wheel
 assert code_in_wheel(pathlib.Path(sys.argv[1]))
-"""
-COMPILING = """
-version: 1
-tiers: {{pull-request: [{{ctk: {ctk}, python: {python}, toolkit: both}}]}}
-env: {{CUDAARCHS: native}}
-install: ['uv pip install --refresh-package saxpy ".[cu$CIMATRIX_CTK_MAJOR]" pytest']
-test: {{loads: pytest tests/test_load.py, kernel: pytest tests/test_kernel.py}}
 """
 
 
@@ -67,27 +56,9 @@ def read(scratch, wheel):
     show(cases, 3)
 
 
-def job(scratch, ctk):
-    built = shutil.copytree(EXAMPLE, scratch / "built")
-    compiling = shutil.copytree(EXAMPLE, scratch / "compiling")
-    matrix = (EXAMPLE / "matrix.yml").read_text()
-    (built / "matrix.yml").write_text(matrix.replace("12.6, 13.2", ctk).replace("3.12", PYTHON))
-    (compiling / "matrix.yml").write_text(COMPILING.format(ctk=ctk, python=PYTHON))
-    for folder in (built, compiling):
-        subprocess.run([*COMMAND, "render"], cwd=folder, check=True, capture_output=True)
-    take = ["--builds", "made"]
-    subprocess.run([*COMMAND, "run", "wheel", *take], cwd=built, check=True, capture_output=True)
-    row = f"linux-amd64-py{PYTHON}-ctk{ctk}"
-    cases = {
-        "the row takes its build": ([*COMMAND, "run", f"{row}-wheels", *take], built),
-        "the row compiles": ([*COMMAND, "run", f"{row}-both"], compiling),
-    }
-    show(cases, 3)
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         what, argument = sys.argv[1:]
         if what == "read":
             argument = os.path.abspath(argument)
-        {"toolkit": toolkit, "read": read, "job": job}[what](Path(folder), argument)
+        {"toolkit": toolkit, "read": read}[what](Path(folder), argument)
