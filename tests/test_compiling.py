@@ -28,7 +28,7 @@ def repo(repo):
     return repo
 
 
-def test_the_example_goes_from_its_matrix_to_a_green_gate(repo):
+def test_each_build_of_the_example_has_the_code_of_its_own_toolkit(repo):
     shutil.copytree(ROOT / "docs/examples/compiled", repo.path, dirs_exist_ok=True)
     repo.write("matrix.yml", repo.read("matrix.yml").replace("3.12", PYTHON))
     # A folder that the project keeps must not carry one toolkit over to the next build.

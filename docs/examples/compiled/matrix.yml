@@ -1,26 +1,18 @@
-# A library with a CUDA kernel: one wheel for each toolkit, compiled on a CPU and tested on a GPU.
 version: 1
-
-axes:
-  ctk: [12.6, 13.2]
-  python: [3.12]
-
-builds:
+axes: {ctk: [12.6, 13.2], python: [3.12]}  # ctk is the CUDA toolkit
+builds:  # on CPUs, once for each toolkit and Python
   wheel:
-    per: [python, ctk]
     archs: tested
     run: uv build --wheel --out-dir "$CIMATRIX_OUT"
-
 install:
   - uv pip install "saxpy[cu$CIMATRIX_CTK_MAJOR]" pytest
-
 test:
   loads: pytest tests/test_load.py
   kernel: {unless: {gpu: none}, run: pytest tests/test_kernel.py}
-
 tiers:
   pull-request:
-    - {ctk: all, gpu: any}
-  # This one needs no GPU.
-  smoke:
+    - {ctk: oldest, gpu: any, first: true}  # the other GPU rows wait for this one
+    - {ctk: newest, gpu: any}
+  smoke:  # needs no GPU
     - {ctk: all, gpu: none}
+changes: {ignore: [docs/**, "*.md"]}
