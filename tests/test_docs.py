@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 
 import jsonschema
@@ -10,7 +11,7 @@ import pytest
 import yaml
 from support import ROOT, docs, missing, tool
 
-from cimatrix.cli.arguments import parser
+from cimatrix.cli.arguments import SUBCOMMANDS, parse, parser
 from cimatrix.config.model import Matrix
 
 MINIMAL = {
@@ -81,25 +82,22 @@ def test_what_it_renders_is_valid(repo, matrix, own, validator):
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in docs.PAGES if docs.blocks(page, "console")],
+    [
+        page for page in docs.PAGES[1:] if docs.blocks(page, "console")
+    ],  # the README has its own tests
     ids=lambda page: page.stem,
 )
-def test_console_examples(repo, page):
-    """A block runs beside the last files that its page has shown. A line of `...` stands for any lines."""
-    for language, block in re.findall(
-        r"(?ms)^```(yaml|console)\n(.*?)^```", page.read_text(encoding="utf-8")
-    ):
-        if language == "yaml" and (name := re.match(r"# (\S+\.yml)\n", block)):
-            repo.write(name[1], block.encode())
-        for command, shown in (
-            re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", block) if language == "console" else []
-        ):
-            printed = repo.start(
-                "bash", "-c", f"exec 2>&1; {command}", env={"COLUMNS": "100"}, code=None
-            ).out
-            assert re.fullmatch(
-                re.escape(shown).replace(re.escape("...\n"), r"(?:.*\n)*"), printed
-            ), f"{command}\n{printed}"
+def test_console_examples(offline, page):
+    docs.follow(offline, page)
+
+
+@pytest.mark.parametrize("page", [*docs.PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.stem)
+def test_every_block_is_of_a_kind_that_is_run_and_every_command_in_the_text_exists(page):
+    text = page.read_text(encoding="utf-8")
+    kinds = set(re.findall(r"(?ms)^```(\w*)\n.*?^```", text))
+    assert kinds <= {"yaml", "console", {"README": "sh", "architecture": "text"}.get(page.stem)}
+    for command in re.findall(r"`cimatrix ([a-z][^`>]*)[^`]*`", text):
+        assert command in SUBCOMMANDS or parse(shlex.split(command)).handler
 
 
 def test_the_reference_is_complete():

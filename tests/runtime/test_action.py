@@ -1,5 +1,6 @@
 """The rendered workflows, executed."""
 
+import re
 import shutil
 
 import pytest
@@ -218,7 +219,7 @@ def test_setting_up_verifying_and_running_as_separate_steps(repo, wheels, gpu):
       - uses: ./.github/actions/cimatrix
         with: {{command: run, run: echo upload, {row}}}"""
     workflow.write_text(
-        workflow.read_text().replace(f"with: {{command: run, tier: pull-request, {row}}}", steps)
+        re.sub(r"with: \{command: run, tier: pull-request, row: .*", steps, workflow.read_text())
     )
     run = act(repo, wheels, "ci.yml", env=gpu)
     assert (run.code, run.jobs.get("gate")) == (0, "success"), run.log
