@@ -8,6 +8,7 @@ import random
 import subprocess
 import sys
 import tempfile
+from itertools import combinations, product
 from pathlib import Path
 
 from timing import CIMATRIX, side_by_side
@@ -19,6 +20,17 @@ sys.path.append({TESTS!r})
 from models import by_covertable
 print(len(by_covertable(json.load(open("model.json")))))
 """
+
+
+def dense(seed):
+    """16 axes of 5 values, with 400 of their 3,000 pairs excluded."""
+    axes = {f"a{n}": [f"v{value}" for value in range(5)] for n in range(16)}
+    pairs = [
+        {one: value, other: other_value}
+        for one, other in combinations(axes, 2)
+        for value, other_value in product(axes[one], axes[other])
+    ]
+    return {"axes": axes, "forbidden": random.Random(seed).sample(pairs, 400)}
 
 
 def generated(seed, size):
@@ -56,6 +68,11 @@ def main():
         print(
             f"| {name} | {len(ours)} | {peer} | {times['ours'][0]:.2f} s | {times['peer'][0]:.2f} s |"
         )
+    for seed in range(5):
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "matrix.yml").write_text(as_matrix(dense(seed), "cover: pairs"))
+            seconds, _ = side_by_side({"": ([CIMATRIX, "render", "--fresh"], folder)}, 3)[""]
+        print(f"`render --fresh` with 400 exclusions, seed {seed}: {seconds:.2f} s")
 
 
 if __name__ == "__main__":
