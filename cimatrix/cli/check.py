@@ -25,6 +25,10 @@ def check(args: Namespace) -> int:
         from ..checks import lock
 
         findings += lock.findings(planned, home.root / "uv.lock")
+    if any(suite.paths for suite in planned.plan.suites):
+        from ..checks import paths
+
+        findings += paths.findings(planned, home.root)
     if args.resolve:
         from ..checks import resolve
 

@@ -36,8 +36,10 @@ def show(args: Namespace) -> int:
     if sum(map(bool, (args.row, args.builds, args.dropped, args.coverage))) > 1:
         message = "ROW, --builds, --dropped and --coverage are four views"
         raise BadInput(Diagnostic(message, help="ask for one at a time"))
-    if args.since and (args.dropped or args.coverage):
-        raise BadInput(Diagnostic("--since is for rows and builds", help="leave it out"))
+    if args.since and (args.row or args.dropped or args.coverage):
+        raise BadInput(
+            Diagnostic("--since is for the lists of rows and builds", help="leave it out")
+        )
     if args.dropped or args.coverage:
         return (_dropped if args.dropped else _coverage)(home, args)
     plan = matrix.quick_plan(home)

@@ -129,14 +129,14 @@ When = Annotated[
 def _from_the_root(path: object) -> object:
     if not isinstance(path, str):
         return path
-    parts = path.replace("\\", "/").removeprefix("./").split("/")
+    parts = path.replace("\\", "/").removeprefix("./").removesuffix("/").split("/")
     if path.startswith("!"):
         raise ValueError(f"'{path}' is a negation, which paths cannot have: list what is meant")
-    if "::" in path or re.search(r"\{.*,.*\}", path):
+    if "::" in path or re.search(r"\{.*,.*\}|\*[^/]*\[|\][^/]*\*", path):
         raise ValueError(
-            f"'{path}' is no path: write one file, folder or glob, such as docs/** or '*.md'"
+            f"'{path}' is no path: write one file, folder or glob, with only * and ** as wildcards"
         )
-    if path != path.strip() or not parts[0] or {".", ".."} & set(parts):
+    if path != path.strip() or {"", ".", ".."} & set(parts):
         raise ValueError(
             f"'{path}' does not start at the repository's root: write it as src/pkg, or as ** for all"
         )

@@ -11,6 +11,7 @@ from ...runtime import commands
 from ...runtime.plan import store
 from ...runtime.plan.model import Forks
 from ...runtime.report.errors import BadInput, Diagnostic
+from ...runtime.report.output import tell
 from ...runtime.requests import RowRequest, TierRequest, narrowing_of
 
 
@@ -64,7 +65,6 @@ def run(args: Namespace) -> int:
     stored = store.load(args.file)
     request = RowRequest(
         row=args.row,
-        left_out=narrowing_of(stored, args.since).left_out if args.since else [],
         without=args.without,
         tier=args.tier,
         command=args.command,
@@ -73,6 +73,8 @@ def run(args: Namespace) -> int:
         venv=_folder(args.venv),
         builds=_folder(args.builds),
     )
+    if args.since:
+        request = _narrowed(stored, request.checked(stored.plan), args.since)
     if args.dry_run:
         from .dry_run import dry_run
 
@@ -80,6 +82,15 @@ def run(args: Namespace) -> int:
     else:
         commands.run(stored, request)
     return 0
+
+
+def _narrowed(stored: store.Stored, request: RowRequest, since: str) -> RowRequest:
+    narrowing = narrowing_of(stored, since)
+    row = stored.plan.row(request.row)
+    if row.build or narrowing.keeps(stored.plan, row, request.tier):
+        return request._replace(left_out=narrowing.left_out)
+    tell("the change does not need this row, so none of its suites is left out")
+    return request
 
 
 def gate(args: Namespace) -> int:

@@ -55,19 +55,25 @@ def _is_needed(
 ) -> bool:
     if not suite.paths:
         return bool(counting)
-    # A path that lies wholly among the ignored ones is an exception to them, as docs/examples is to docs.
-    exceptions = [path for path in suite.paths if ignored.match(path.removeprefix("./"))]
+    exceptions = [path for path in suite.paths if _outranks(path, ignored)]
     if exceptions and any(map(compile_paths(exceptions).match, files)):
         return True
     return any(map(compile_paths(suite.paths).match, counting))
 
 
+def _outranks(path: str, ignored: re.Pattern[str]) -> bool:
+    """`ignore` takes files out of a suite's folder. It does not take those that the suite asks for by themselves."""
+    folder = re.sub(r"^\./|(^|/)(\*\*/?)?$", "", path)
+    is_a_folder = "*" not in folder and "?" not in folder
+    return not is_a_folder or bool(ignored.match(folder) or ignored.match(f"{folder}/"))
+
+
 def _reason(files: list[str], counting: list[str], left_out: list[str]) -> str:
     if not files:
-        return "No file has changed."
+        return "No file that git tracks has changed."
     if not counting:
         return f"Only ignored files have changed: {some(files, 3)}."
     changed = f"{count(len(counting), 'changed file')} ({some(counting, 3)})"
     if not left_out:
         return f"Every suite is needed for {changed}."
-    return f"The paths of {some(left_out, 8)} match none of {changed}."
+    return f"With {changed}, these suites are not needed: {some(left_out, 8)}."

@@ -102,6 +102,8 @@ def _headline(judgement: Judgement) -> Iterator[Block]:
         yield ". ".join(judgement.problems) + "."
     elif not judgement.rows:
         yield "This change needs no row, so nothing was tested."
+    elif all(judged.optional for judged in judgement.rows):
+        yield "Every row of this run is optional, so none had to pass."
     else:
         required = sum(not judged.optional for judged in judgement.rows)
         yield f"{count(required, 'required row')} verified and passed."

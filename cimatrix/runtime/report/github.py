@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Mapping
 
-from .errors import Diagnostic, Severity
+from .errors import BadInput, Diagnostic, Place, Severity
 from .output import printable, say
 
 
@@ -40,7 +40,13 @@ def of_the_event(*keys: str) -> object:
     if not path:
         return None
     with open(path, "rb") as file:
-        data = json.load(file)
+        try:
+            data = json.load(file)
+        except ValueError as error:
+            message = f"GitHub's event is not JSON: {error}"
+            raise BadInput(
+                Diagnostic(message, Place(path), help="mend it, or unset GITHUB_EVENT_PATH")
+            ) from None
     for key in keys:
         data = data.get(key) if isinstance(data, dict) else None
     return data

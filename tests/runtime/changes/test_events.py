@@ -73,6 +73,11 @@ def test_what_is_never_narrowed_and_what_is_in_doubt(repo, history):
         assert packages(repo, name, event) == "ab", (name, event)
 
 
+def test_a_damaged_event_is_named(repo, history):
+    env = {"GITHUB_EVENT_NAME": "push", "GITHUB_EVENT_PATH": str(repo.write("../event.json", "{"))}
+    assert "event.json: error: GitHub's event is not JSON" in repo.run("plan", env=env, code=2).err
+
+
 class TestUnderAct:
     @pytest.fixture
     def repo(self, tmp_path):

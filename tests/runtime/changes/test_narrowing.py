@@ -1,5 +1,6 @@
 """Which suites and rows a change needs, through `--since`."""
 
+import json
 import os
 import random
 
@@ -40,6 +41,28 @@ def suites(repo, since="main"):
 def test_what_a_change_needs(repo, history, changed, wanted):
     history.commit(*changed)
     assert suites(repo) == wanted
+
+
+@pytest.mark.parametrize("ignore", ["docs", "docs/", "docs/**", "./docs/**"])
+def test_a_suite_that_asks_for_ignored_files_gets_them_however_they_are_spelled(repo, ignore):
+    asking = ["docs", "docs/", "./docs/**", "docs/a.rst", "**/*.rst", "docs/*"]
+    test = {f"s{n}": {"paths": path, "run": "ls"} for n, path in enumerate([*asking, "**"])}
+    History(repo, f"test: {json.dumps(test)}\nchanges: {{ignore: '{ignore}'}}").commit("docs/a.rst")
+    assert suites(repo) == [list(test)[:-1]]
+
+
+def test_a_path_that_matches_no_file_is_found(repo):
+    History(repo, "test: {t: {paths: [a, bb/**], run: ls}}")
+    said = repo.run("check").out
+    assert said.count("warning[dead-path]") == 1
+    assert "no file matches bb/**" in said
+
+
+def test_a_row_that_is_not_needed_runs_whole_when_it_is_asked_for(repo, history):
+    history.commit("a/code.py")
+    done = repo.run("run", "package_b", "--since", "main", "--dry-run")
+    assert "does not need this row" in done.err
+    assert "suite slow-b" in done.out
 
 
 def test_the_matrix_cannot_be_ignored(repo, history):
@@ -103,7 +126,7 @@ def test_show_agrees_and_lists_the_builds(repo, history):
     history.commit("a/code.py")
     shown = repo.run("show", "--since", "main", "--format", "json")
     assert [row["package"] for row in shown.json()] == ["a"]
-    assert "The paths of b, slow-b match none of 1 changed file (a/code.py)." in shown.err
+    assert "With 1 changed file (a/code.py), these suites are not needed: b, slow-b." in shown.err
     builds = repo.run("show", "--since", "main", "--builds", "--format", "json").json()
     assert [build["build"] for build in builds] == ["a"]
 
@@ -160,6 +183,8 @@ class TestTheGate:
         ("changes: {ignore: ['']}", "does not start at the repository's root"),
         ("changes: {ignore: ['!src/**']}", "is a negation"),
         ("changes: {ignore: ['*.{md,rst}']}", "is no path"),
+        ("changes: {ignore: ['*.[ch]']}", "is no path"),
+        ("changes: {ignore: [src//a]}", "does not start at the repository's root"),
         ("changes: {ignored: docs}", "did you mean 'ignore'"),
         ("changes: [docs]", "`changes` takes a mapping"),
         ("test: {t: {run: ls, paths: []}}", "this is empty"),
