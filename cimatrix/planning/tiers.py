@@ -125,16 +125,24 @@ class Tiers:
         for parent in self.parents(tier):
             for id, optional in self.members.get(parent, {}).items():
                 members[id] = optional and members.get(id, True)
+        first = self.first[tier] = {
+            id for parent in self.parents(tier) for id in self.first.get(parent, ())
+        }
         added = {}
-        # Entries with `cover` go last, so that every other row of the tier counts toward their goals.
-        for entry in sorted(self.entries[tier], key=lambda entry: bool(entry.cover)):
-            added[entry] = self.cover(entry, members) if entry.cover else self.add(entry, [], [])
+
+        for entry in sorted(self.entries[tier], key=_turn):
+            if entry.cover:
+                counting = [
+                    id for id, optional in members.items() if entry.optional or not optional
+                ]
+                added[entry] = self.cover(entry, sorted(first) if entry.first else counting)
+            else:
+                added[entry] = self.add(entry, [], [])
+            if entry.first:
+                first.update(added[entry])
             for id in added[entry]:
                 members[id] = entry.optional and members.get(id, True)
-        inherited = (self.first.get(parent, ()) for parent in self.parents(tier))
-        self.first[tier] = set().union(
-            *inherited, *(added[entry] for entry in added if entry.first)
-        )
+
         for entry, ids in added.items():
             if entry.optional and ids and not any(members[id] for id in ids):
                 self.source.error(
@@ -151,13 +159,15 @@ class Tiers:
             )
         return members
 
-    def cover(self, entry: Expansion, members: dict[str, bool]) -> list[str]:
-        counting = {id for id, optional in members.items() if entry.optional or not optional}
-        have = [self.made[id] for id in members if id in counting]
+    def cover(self, entry: Expansion, counting: list[str]) -> list[str]:
+        """`counting` has the rows that count toward its goals."""
+        have = {id: self.made[id] for id in counting}
         chosen = self.covers.setdefault(entry.tier, [])
         covering = sum(bool(one.cover) for one in self.entries[entry.tier])
         earlier = earlier_rows(self.last_render, entry.tier, len(chosen), covering)
-        chosen.append(self.add(entry, have, [row for row in earlier if row.id not in counting]))
+        chosen.append(
+            self.add(entry, list(have.values()), [row for row in earlier if row.id not in have])
+        )
         return chosen[-1]
 
     def add(self, entry: Expansion, have: list[Row], earlier: list[Row]) -> list[str]:
@@ -228,6 +238,13 @@ class Tiers:
         first_in = [tier for tier in row.tiers if row.id in self.first[tier]]
         waiting = (tier for tier in row.tiers if self.first[tier] and tier not in first_in)
         return row._replace(first_in=first_in, later_in=list(waiting) if row.fields.has_gpu else [])
+
+
+def _turn(entry: Expansion) -> int:
+    """Entries with `cover` go last, so that the tier's other rows count toward their goals."""
+    if not entry.cover:
+        return 0
+    return 1 if entry.first else 2
 
 
 def _essence(row: Row, other: Row) -> Row:

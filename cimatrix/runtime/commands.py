@@ -31,7 +31,7 @@ def plan(stored: Stored, request: TierRequest) -> Started:
     if narrowing.why:
         tell(narrowing.why)
     needed = [row for row in chosen if narrowing.keeps(plan, row, request.tier)]
-    rows = to_start(plan, needed, request.forks)
+    rows = to_start(plan, request.tier, needed, request.forks)
     return Started(request.tier, with_own_jobs(plan.builds_of(rows)), rows, narrowing)
 
 

@@ -71,6 +71,22 @@ def test_it_holds_in_its_own_tier_and_in_those_that_extend_it(repo):
     }
 
 
+def test_a_first_cover_has_rows_of_its_own_whatever_the_other_entries_hold(repo):
+    repo.render("", "{gpu: [t4, l4, h100]}", "{gpu: [t4, l4], cover: each, first: true}")
+    assert [row["gpu"] for row in repo.rows() if row["first"]] == ["t4", "l4"]
+    repo.call("render", "--check")
+
+
+def test_for_a_fork_no_gpu_row_starts_if_the_first_cannot(repo):
+    runners = "runners: [{when: {gpu: t4}, runs-on: kept}, {runs-on: thrown-away, forks: allow}]"
+    repo.render(runners, "{gpu: t4, first: true}", "{gpu: [l4, none]}")
+    event = repo.write(
+        "../event.json", '{"pull_request": {"head": {}}, "repository": {"full_name": "o/r"}}'
+    )
+    planned = repo.call("plan", env={"GITHUB_EVENT_PATH": str(event)}).json()
+    assert [item["gpu"] for item in planned["include"]] == ["none"]
+
+
 def test_shrink_keeps_it(repo):
     repo.matrix(
         "",

@@ -71,7 +71,7 @@ def judge(stored: Stored, request: TierRequest, folder: Path, jobs: list[str]) -
     narrowing = request.narrowed(stored)
     selected = select(plan, request.tier, request.where)
     chosen = [row for row in selected if narrowing.keeps(plan, row, request.tier)]
-    held = held_back(plan, chosen, request.forks)
+    held = held_back(plan, request.tier, chosen, request.forks)
     court = _Court(stored, request, folder, narrowing)
     for build in plan.builds_of(row for row in chosen if row.id not in held):
         court.hear_build(build)

@@ -30,13 +30,13 @@ def select(plan: Plan, tier: str | None, where: list[str]) -> list[Row]:
     return rows
 
 
-def to_start(plan: Plan, rows: list[Row], forks: Forks | None) -> list[Row]:
+def to_start(plan: Plan, tier: str, rows: list[Row], forks: Forks | None) -> list[Row]:
     if sum(bool(rule.env) for rule in plan.hotfixes) > 1:
         for row in rows:
             decide(
                 plan, row, row.facts(), []
             )  # hot-fixes that clash should stop the run here, on a CPU
-    if held := held_back(plan, rows, forks):
+    if held := held_back(plan, tier, rows, forks):
         tell(f"a fork's pull request does not start {count(len(held), 'self-hosted row')}")
     return [row for row in rows if row.id not in held]
 
@@ -113,7 +113,7 @@ def _read_filter(words: Vocabulary, item: str) -> tuple[str, str]:
         ) from None
 
 
-def held_back(plan: Plan, rows: list[Row], forks: Forks | None) -> set[str]:
+def held_back(plan: Plan, tier: str, rows: list[Row], forks: Forks | None) -> set[str]:
     """The rows that need a self-hosted machine, where this run is a fork's pull request and may not start them."""
     if (forks or plan.forks) is Forks.ALLOW or not _from_fork():
         return set()
@@ -121,6 +121,8 @@ def held_back(plan: Plan, rows: list[Row], forks: Forks | None) -> set[str]:
     for row in (*plan.builds_of(rows), *rows):  # each after the builds that it needs
         if not _takes_forks(row) or not held.isdisjoint(row.builds):
             held.add(row.id)
+    if any(row.id in held and tier in row.first_in for row in rows):
+        held.update(row.id for row in rows if tier in row.later_in)
     return {row.id for row in rows} & held
 
 
