@@ -25,14 +25,6 @@ _UNSAID = {
 _RANGED = ("ctk", "python", TORCH)  # left out, these are the newest of their axis
 _PYTHON = "3.12"
 _TO_MEND = "\n# The source does not say how to install and test. Mend these."
-_COMMANDS = """install:
-  - pip install . pytest
-test:
-  unit: pytest"""
-_COMMANDS_WITH_BUILDS = """install:
-  - pip install "$CIMATRIX_BUILDS"/wheel/*.whl pytest
-test:
-  unit: {unless: {gpu: none}, run: pytest}"""
 
 
 class Imported(NamedTuple):
@@ -51,6 +43,7 @@ class _Collection:
         self.twice = 0
         self.on: dict[str, Values] = {}  # by tier
         self.builder: wheels.Builder | None = None
+        self.testing: list[dict[str, str]] = []  # the rows of the other jobs
         self.built: list[dict[str, str]] = []  # the rows of jobs that only build wheels
 
     def add(self, source: SourceRow, row: Translated) -> None:
@@ -64,20 +57,22 @@ class _Collection:
             return
         entry = self.entry(id, row._replace(fields=row.fields | {"arch": arch}))
         rows = self.tiers.setdefault(tier, [])
-        if entry in rows:
-            self.twice += 1
-        else:
+        builds = source.builder and row.fields["gpu"] == NONE
+        alike = self.built if builds else self.testing
+        if entry not in rows:
             rows.append(entry)
+        elif entry.values in alike:
+            self.twice += 1
+        alike.append(entry.values)
         self.runners.append((entry.values, row.runner))
-        if source.builder and row.fields["gpu"] == NONE:
+        if builds:
             self.builder = source.builder
-            self.built.append(entry.values)
 
     def drop_builds_that_rows_need(self) -> None:
         """Builds follow from rows. So a build keeps a row of its own only where no other row takes it."""
         keys = ["os", "arch", *wheels.differs_by(self.built)]
         for rows in self.tiers.values():
-            others = [row for row in rows if row.values not in self.built]
+            others = [row for row in rows if row.values in self.testing]
             taken = {tuple(map(row.values.get, keys)) for row in others}
             rows[:] = [
                 row
@@ -196,7 +191,11 @@ def _lines(found: _Collection, rows: list[dict[str, str]], origin: str) -> Itera
     if found.builder:
         yield from wheels.lines(found.builder, found.built)
     yield _TO_MEND
-    yield _COMMANDS_WITH_BUILDS if found.builder else _COMMANDS
+    project = '"$CIMATRIX_BUILDS"/wheel/*.whl' if found.builder else "."
+    yield f"install:\n  - pip install {project} pytest"
+    tests_on_cpus = any(row["gpu"] == NONE for row in found.testing)
+    only_gpus = found.builder and not tests_on_cpus
+    yield "test:\n  unit: " + ("{unless: {gpu: none}, run: pytest}" if only_gpus else "pytest")
 
 
 def _defaults(

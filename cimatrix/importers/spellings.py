@@ -10,6 +10,7 @@ from ..runtime.plan.conditions import spelling
 from ..runtime.plan.fields import BUILT_IN_FIELDS, TORCH
 from ..runtime.plan.hardware import word_runs
 from ..runtime.plan.selection import HOSTED
+from ..runtime.plan.versions import minor
 from .formats import SourceRow
 from .github import Values, is_null, mapping
 from .runners import Runner, runner_of, texts
@@ -114,11 +115,14 @@ class Translator:
         ]
         hints = [*labels.values(), *texts(settings.get("runs-on")), *called, job.system]
         container = mapping(settings.get("container")) or {"image": settings.get("container")}
-        fields = self.from_labels(hints, container) | self.from_torch(job.values) | fields
+        of_torch = self.from_torch(job.values)
+        fields = self.from_labels(hints, container) | of_torch | fields
         if fields.get("os") == "windows":
             runner.pop("container", None)
         optional = str(settings.get("continue-on-error")).lower() == "true"
-        return Translated(self.completed(fields), env, runner, optional, self.obstacle(fields, env))
+        whole = self.completed(fields)
+        obstacle = self.obstacle(fields, env) or _against_its_torch(whole, of_torch.get("ctk"))
+        return Translated(whole, env, runner, optional, obstacle)
 
     def field(self, field: str, value: str) -> str:
         """Empty if the value is of another kind, such as the `arch` sm_80."""
@@ -212,6 +216,15 @@ class Translator:
             return "a value is a GitHub expression"
         unfit = [name for name in env if not re.fullmatch(VARIABLE, name)]
         return f"{unfit[0]} cannot be a row's variable" if unfit else ""
+
+
+def _against_its_torch(fields: dict[str, str], built_for: str | None) -> str:
+    """A row's torch follows from its toolkit, so it cannot be any other variant."""
+    if built_for == "none" and fields["gpu"] != "none":
+        return "its torch has no CUDA, and it has a GPU"
+    if built_for and built_for != minor(fields["ctk"]):
+        return f"its torch is not built for its CUDA, {fields['ctk']}"
+    return ""
 
 
 def _meaning(key: str) -> str | None:

@@ -9,9 +9,8 @@ from ..runtime.plan.fields import BUILT_IN_FIELDS, NONE, TORCH, Word
 from .github import Values
 
 _BUILDS = re.compile(r"bdist_wheel|-m build\b|\buv build\b|\bpip3? wheel\b")
-_TESTS = re.compile(
-    r"\b(pytest|unittest|tox|nox|ctest|make (test|check))\b|tests?[\w-]*\.(sh|py|ps1|bat)\b"
-)
+# Where in doubt, the job stays rows.
+_TESTS = re.compile(r"(?i)(?<![a-z])(py|unit|c)?tests?(?![a-z]|\.pypi)|\b(tox|nox|make check)\b")
 _OUT = '--out-dir "$CIMATRIX_OUT"'
 
 
@@ -23,7 +22,8 @@ class Builder(Word):
 def builder_of(job: Values) -> Builder | None:
     """None where its steps build no wheel, or run tests too."""
     parts = texts_in([job.get("steps"), job.get("env")])
-    lines = (line for text, where in parts if where[-1] != "name" for line in text.splitlines())
+    texts = (f"{where[-1]}\n{text}" for text, where in parts if where[-1] != "name")
+    lines = (line for text in texts for line in text.splitlines())
     text = "\n".join(line for line in lines if not line.lstrip().startswith("#"))
     if _TESTS.search(text):
         return None

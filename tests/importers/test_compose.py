@@ -333,3 +333,18 @@ def test_versions_may_end_in_a_wildcard(repo):
 def test_a_workflow_whose_triggers_are_all_lost_does_not_start_on_pull_requests(repo):
     _, rows = imported(repo, "on: create\n" + workflow("{python: ['3.12']}"))
     assert rows[0]["tiers"] == ["by-hand"]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "cuda: '12.6', torch: 2.7.0+rocm6.3",
+        "cuda: '12.8', torch: 2.8.0+cpu",
+        "cuda: '12.6', torch: 2.6.0+cu118",
+        "gpu: l4, torch: 2.8.0+cpu",
+    ],
+)
+def test_a_variant_of_torch_that_the_row_would_not_get_makes_it_a_comment(repo, row):
+    done, rows = imported(repo, workflow(f"{{include: [{{{row}}}, {{python: '3.12'}}]}}"))
+    assert len(rows) == 1
+    assert "Not carried over, its torch" in done.out

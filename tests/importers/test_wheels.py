@@ -51,7 +51,25 @@ def test_a_build_keeps_a_row_only_where_no_test_takes_it(repo):
 
 
 @pytest.mark.parametrize(
-    "step", ["{run: uv build && pytest}", "{run: make}", "{run: pip wheel . && ci/run_tests.sh}"]
+    "step",
+    [
+        "{run: uv build && pytest}",
+        "{run: make}",
+        "{run: uv build}, {run: hatch test}",
+        "{run: uv build && python tests/run_all.py}",
+        "{run: cibuildwheel, env: {CIBW_TEST_COMMAND: python -m mine.check}}",
+        "{run: pip wheel . && ci/run_tests.sh}",
+    ],
 )
 def test_any_other_job_stays_rows(repo, step):
     assert imported(repo, step, "build").rows("--builds") == []
+
+
+def test_a_job_that_tests_on_cpus_keeps_its_suite_beside_builds(repo):
+    repo.write("theirs.yml", WORKFLOW.format(step="{run: uv build}").replace("gpu-l4", "big-cpu"))
+    done = repo.call("import", "theirs.yml", "--job=build", "--job=test")
+    repo.write("matrix.yml", done.out.encode())
+    assert "repeated" not in done.err
+    assert [item["suites"] for item in repo.render().call("plan").json()["include"]] == [
+        ["unit"]
+    ] * 2
