@@ -33,7 +33,7 @@ def matrix(root: Path, catalog: Catalog, schema: str) -> str:
     compiled = project.installable and has_cuda_sources(root)
     pythons = _pythons(project, catalog)
     extras = {found[3]: found for name in project.extras if (found := _CUDA_EXTRA.fullmatch(name))}
-    allowed = torch.allowed_by(root, project)
+    allowed = torch.allowed_by(root, project, pythons[-1])
     with_torch = None if allowed is None else torch.axes(catalog, allowed, pythons)
     toolkits = with_torch.toolkits if with_torch else _toolkits(project, catalog, list(extras))
     majors = list(dict.fromkeys(map(major, toolkits)))

@@ -25,12 +25,24 @@ class TorchAxes(NamedTuple):
     pythons: list[Version]
 
 
-def allowed_by(root: Path, project: Project) -> SpecifierSet | None:
+def allowed_by(root: Path, project: Project, python: str) -> SpecifierSet | None:
     """None if the project does not need torch."""
     texts = [*project.dependencies, *project.build_needs]
     texts += [text or TORCH for text in _IN_SETUP.findall(read_text(str(root / "setup.py")))]
-    ranges = [one.specifier for one in map(parsed, texts) if one and one.name.lower() == TORCH]
-    return SpecifierSet(",".join(map(str, ranges))) if ranges else None
+    needs = [one for one in map(parsed, texts) if one and one.name.lower() == TORCH]
+    # Of ranges for several Pythons, that of the newest. A variant is the row's to choose.
+    machine = {
+        "sys_platform": "linux",
+        "platform_system": "Linux",
+        "python_version": python,
+        "python_full_version": f"{python}.0",
+    }
+    ranges = [
+        re.sub(r"\+[\w.]+", "", str(one.specifier))
+        for one in needs
+        if not one.marker or one.marker.evaluate(machine)
+    ]
+    return SpecifierSet(",".join(ranges)) if ranges else None
 
 
 def axes(catalog: Catalog, allowed: SpecifierSet, pythons: list[Version]) -> TorchAxes | None:

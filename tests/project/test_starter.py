@@ -145,3 +145,17 @@ def test_a_torch_extension_is_built_against_the_torch_of_its_rows(repo):
     assert written["builds"]["wheel"]["per"] == ["python", "ctk", "torch"]
     assert written["builds"]["wheel"]["run"][0] == "uv pip install setuptools numpy"
     assert "--no-build-isolation" in written["builds"]["wheel"]["run"][1]
+
+
+@pytest.mark.parametrize(
+    ("needs", "releases"),
+    [
+        (["torch==2.7.0+cu126"], ["2.7.0"]),
+        (["torch<2.5; python_version<'3.12'", "torch>=2.8; python_version>='3.12'"], [2.8, 2.14]),
+        (["torch; sys_platform=='darwin'"], None),
+    ],
+)
+def test_variants_and_markers_in_a_projects_torch(repo, needs, releases):
+    repo.write("pyproject.toml", f"[project]\nname = 'e'\ndependencies = {json.dumps(needs)}")
+    repo.call("init")
+    assert yaml.safe_load(repo.read("matrix.yml"))["axes"].get("torch") == releases
