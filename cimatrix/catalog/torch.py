@@ -141,6 +141,15 @@ def _on_the_gpu(catalog: Catalog, release: TorchRelease, wish: Wish, torch: Torc
     return Offer(refusal=Refusal(message, _ON_THE_VARIANT, detail=detail))
 
 
+def beyond_the_driver(torch: Torch, api: Version | None) -> Refusal | None:
+    """For a row with no toolkit, whose driver nothing else has been held to."""
+    ctk = torch.variants[0].ctk if torch.variants else None
+    if not (ctk and api) or ctk.major <= api.major:
+        return None
+    message = f"PyPI's torch is built for CUDA {ctk}, which the row's driver cannot run"
+    return Refusal(message, ("driver", *_ON_THE_VARIANT), "give the row a `ctk`")
+
+
 def _way_out(catalog: Catalog, wish: Wish) -> str:
     """For each field, the nearest value that mends it alone. Failing that, the nearest change of several."""
     ways = [

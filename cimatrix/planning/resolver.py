@@ -6,7 +6,7 @@ from itertools import repeat
 from typing import NamedTuple, TypeVar
 
 from ..catalog.refusals import Refusal
-from ..catalog.torch import Offer, Wish, offer, wish_of
+from ..catalog.torch import Offer, Wish, beyond_the_driver, offer, wish_of
 from ..catalog.verdict import Verdict, judge
 from ..runtime.plan.conditions import DRIVER_FACTS, applies, holds, keys_of, with_patch
 from ..runtime.plan.facts import Fact, Facts, facts_of
@@ -234,8 +234,10 @@ class Resolver:
         if wish not in self.offers:
             self.offers[wish] = offer(self.catalog, wish)
         torch, refusal, doubt = self.offers[wish]
+        if torch and not fields.ctk:
+            refusal = beyond_the_driver(torch, found.verdict.expected.known_api)
         if refusal:
-            routing = self.routing if any(runner.environment for runner in runners) else ()
+            routing = self.routing if any(one.environment or one.driver for one in runners) else ()
             return self._refused(found, refusal, refusal.fields, routing)
         notes = [*found.verdict.notes, doubt] if doubt else found.verdict.notes
         return found._replace(torch=torch, verdict=found.verdict._replace(notes=notes))

@@ -205,3 +205,10 @@ def test_bad_input(repo, text, message):
 def test_the_catalog_can_be_corrected(repo):
     patch = "catalog: {torch: {2.14: {variants: {cu128: {linux-amd64: []}}}}}\n"
     assert torch_of(repo.render(AXES + patch, "{ctk: 12.8}")) == "index cu128"
+
+
+def test_a_row_without_a_toolkit_needs_a_driver_for_that_of_torch(repo):
+    assert "CUDA 13.0, which the row's driver cannot run" in repo.refusal(
+        AXES, "{ctk: none, driver: 535}"
+    )
+    assert torch_of(repo.render(AXES, "{ctk: none, driver: 535, torch: 2.10}")) == "pypi cu128"

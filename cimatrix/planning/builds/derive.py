@@ -7,7 +7,7 @@ from ...catalog.verdict import Verdict
 from ...runtime.plan.facts import Facts, HostFacts, facts_of
 from ...runtime.plan.fields import NONE, TORCH, Arch, System, ToolkitKind
 from ...runtime.plan.model import MOST_BUILD_NAMES
-from ...runtime.plan.row import Row
+from ...runtime.plan.row import Row, TorchSource
 from ...runtime.plan.versions import Version, numbers
 from ...runtime.plan.vocabulary import EXTREMES
 from ..ids import build_id
@@ -105,7 +105,7 @@ class _Deriver:
         resolved = Resolved(values, facts, Verdict(None, expected, None, []), self._runner(facts))
         # Such rows' packages pin a toolkit minor of their own, so their build's cannot be held to another.
         unpinned = all(row.fields.toolkit is ToolkitKind.UNPINNED for row in rows)
-        resolved = self._with_torch(recipe, resolved, unpinned)
+        resolved = self._with_torch(recipe, resolved, unpinned, rows)
         stamp = Stamp("", {}, self.settings.source.place(recipe.choice.where, key=True).line)
         build = self.maker.make(stamp, resolved, pins_major=unpinned)
         platform = build.fields.platform if "os" in told else "any"
@@ -138,7 +138,15 @@ class _Deriver:
             field: keys for field, keys in index.items() if sum(map(len, keys.values())) == size
         }
 
-    def _with_torch(self, recipe: Recipe, resolved: Resolved, unpinned: bool) -> Resolved:
+    def _with_torch(
+        self, recipe: Recipe, resolved: Resolved, unpinned: bool, rows: list[Row]
+    ) -> Resolved:
+        published = [row for row in rows if row.torch and row.torch.source is not TorchSource.HOST]
+        if resolved.values["ctk"] == NONE and TORCH in resolved.values and published:
+            # It has no toolkit to choose a variant by.
+            alike = [row for row in published if row.fields.torch == resolved.values[TORCH]]
+            oldest = min(alike or published, key=lambda row: numbers(row.fields.ctk or ""))
+            return resolved._replace(torch=oldest.torch)
         found = self.resolver.with_torch(resolved, ToolkitKind.UNPINNED if unpinned else None)
         if found.obstacle is None:
             return found

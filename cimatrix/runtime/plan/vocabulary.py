@@ -127,7 +127,7 @@ class Vocabulary:
     def extreme(self, field: str, which: str) -> str:
         both = extremes(self.axes.get(field, []))
         if not both:
-            has = "none with the GIL" if field in self.axes else "none"
+            has = "none with the GIL" if field == "python" and self.axes.get(field) else "none"
             message = f"the {which} {field} is picked from `axes.{field}`, which has {has}"
             raise BadValue(message, f"list it there, or give the row a `{field}`")
         return both[EXTREMES.index(which)]

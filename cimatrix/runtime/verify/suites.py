@@ -11,6 +11,7 @@ OF_EACH_SUITE: list[Callable[[Evidence, Observed], Iterator[Diagnostic]]] = [
     libraries.that_driver,
     gpu.that_gpu,
     testers.that_python,
+    testers.that_torch,
     testers.those_rules,
     wheels.those_wheels,
     checkout.that_package,

@@ -10,6 +10,7 @@ from .difference import difference
 from .evidence import Evidence, Observed
 from .python import python_differences
 from .reports import Framework
+from .torch import torch_differences
 
 
 def that_python(evidence: Evidence, suite: Observed) -> Iterator[Diagnostic]:
@@ -57,6 +58,13 @@ def only_other_pythons(evidence: Evidence) -> Iterator[Diagnostic]:
     if others and not evidence.tests_ran and all(one.python != wanted for one in others):
         found = f"only {others[0].python} ({others[0].executable})"
         yield difference("the suites' python", wanted, found, "call the row's own, as `python`")
+
+
+def that_torch(evidence: Evidence, suite: Observed) -> Iterator[Diagnostic]:
+    """Where neither pytest nor unittest ran, any Python of the suite may be the one that tested."""
+    surveys = () if evidence.tests_ran else (one.survey for one in suite.reports.others)
+    for survey in filter(None, surveys) if evidence.row.torch else ():
+        yield from torch_differences(evidence.plan, evidence.row, interpreter_of(survey))
 
 
 def those_rules(_: Evidence, suite: Observed) -> Iterator[Diagnostic]:

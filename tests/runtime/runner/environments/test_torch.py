@@ -1,6 +1,7 @@
 """Installing and verifying a row's torch, with a mock of PyTorch's index."""
 
 import json
+import shutil
 import sys
 
 import pytest
@@ -110,9 +111,9 @@ def test_an_isolated_build_gets_the_same_torch(offline, index):
     test:
       unit: python -I -c 'import sample; print("built with", sample.NVRTC)'
     """
-    publish(index, "2.14.1", "cpu")
+
     matrix(offline, index, text.replace("\n    ", "\n"), "{gpu: none, torch: 2.14, ctk: 12.6}")
-    assert "built with 2.14.1+cpu" in offline.run("run", "ctk12.6").out
+    assert "built with 2.14.1+cu126" in offline.run("run", "ctk12.6").out
 
 
 @pytest.mark.parametrize(
@@ -137,6 +138,18 @@ def test_a_command_that_swaps_in_a_cpu_torch_is_red(offline, index, host):
     cpu = indexes.torch(index.folder / "other", "2.14.1+cpu", "cpu")
     install = f"install: [UV_CONSTRAINT=/dev/null uv pip install {cpu}]\n"
     matrix(offline, index, install + REPORT, "{gpu: l4, torch: 2.14, ctk: 12.6}")
+    assert "which has no CUDA" in run(offline, 3, host(**hosts.L4)).err
+
+
+def test_a_script_that_is_given_a_cpu_torch_is_red(offline, index, host):
+    publish(index, "2.14.1", "cu126")
+    shutil.unpack_archive(
+        indexes.torch(index.folder, "2.14.1+cpu", "cpu"), index.folder / "cpu", "zip"
+    )
+    suite = (
+        f"test: {{unit: 'PYTHONPATH={index.folder}/cpu:$PYTHONPATH python -c \"import torch\"'}}"
+    )
+    matrix(offline, index, suite, "{gpu: l4, torch: 2.14, ctk: 12.6}")
     assert "which has no CUDA" in run(offline, 3, host(**hosts.L4)).err
 
 
