@@ -1,6 +1,7 @@
 """Solving conda rows on this CPU, for any platform; and reading what a pixi workspace has locked for them."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +19,7 @@ from ..runtime.report.output import without_logins
 from ..runtime.runner.environments.conda import packages_of, request_of
 from ..runtime.runner.toolkits import rattler
 from ..runtime.runner.toolkits.conda_install import UNSOLVABLE, Request
+from ..runtime.verify.builds import project_of
 
 _SUBDIRS = {
     "linux-amd64": "linux-64",
@@ -25,6 +27,7 @@ _SUBDIRS = {
     "windows-amd64": "win-64",
     "windows-arm64": "win-arm64",
 }
+_FREE_THREADED = re.compile(r"python-[0-9].*_cp3[0-9]+t\.")
 Hit = tuple[Diagnostic, list[Row]]
 
 
@@ -97,6 +100,16 @@ def _packages(lock: dict[str, object], environment: object, subdir: str) -> list
     return next((listed(by_platform[name]) for name in names if name in by_platform), [])
 
 
+def _files(locked: list[object], kind: str) -> list[str]:
+    return [str(table(one).get(kind, "")).rpartition("/")[2] for one in locked]
+
+
+def _wheel_versions(files: list[str]) -> dict[str, str]:
+    return {
+        project_of(file): file.split("-")[1] for file in files if re.fullmatch(r".+-.+\.whl", file)
+    }
+
+
 def _fault(plan: Plan, row: Row, lock: dict[str, object]) -> tuple[str, str] | None:
     """A message and a way out."""
     environments = table(lock.get("environments"))
@@ -106,8 +119,8 @@ def _fault(plan: Plan, row: Row, lock: dict[str, object]) -> tuple[str, str] | N
     locked = _packages(lock, environments[row.pixi], _subdir(row))
     if not locked:
         return f"{name} is not locked for {_subdir(row)}", "add that to the workspace's platforms"
-    files = (str(table(one).get("conda", "")).rpartition("/")[2] for one in locked)
-    versions = conda_versions(files)
+    files = _files(locked, "conda")
+    versions = conda_versions(files) | _wheel_versions(_files(locked, "pypi"))
     fields = row.fields
     wanted = {"cuda-version": fields.ctk and fields.ctk.minor, "python": fields.python.with_gil}
     for package, version in wanted.items():
@@ -115,6 +128,8 @@ def _fault(plan: Plan, row: Row, lock: dict[str, object]) -> tuple[str, str] | N
             found = versions.get(package, "none")
             message = f"{name} has {package} {found} on {_subdir(row)}, and the row is {version}"
             return message, "pin it in the workspace, or name another environment in `conda.pixi`"
+    if any(map(_FREE_THREADED.match, files)) != fields.python.free_threaded:
+        return f"{name} has another build of Python than {fields.python}", "pin it in the workspace"
     if contradicted := broken(pins_of(plan, row), versions):
         package, spec = contradicted[0]
         message = f"{name} has {package} {versions[package]}, and the row pins it to {spec}"

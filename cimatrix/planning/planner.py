@@ -57,12 +57,15 @@ def read_catalog(source: Source, where: Where, layers: list[Layer]) -> Layer:
     return layer
 
 
-def _refuse_stray_conda_packages(settings: Settings, rows: list[Row]) -> None:
-    wanting = [index for index, command in enumerate(settings.install) if command.conda]
-    if wanting and not settings.source.errors and not any(row.fields.is_conda for row in rows):
-        message = "these packages are for conda rows, and there is none"
-        where = ("install", wanting[0], "conda")
-        settings.source.error(where, message, "give a row `toolkit: conda`", key=True)
+def _refuse_conda_without_rows(settings: Settings, rows: list[Row]) -> None:
+    places: list[Where] = [
+        ("install", index, "conda") for index, one in enumerate(settings.install) if one.conda
+    ]
+    if settings.pixi:
+        places.append(("conda", "pixi"))
+    if places and not settings.source.errors and not any(row.fields.is_conda for row in rows):
+        message = "this is for conda rows, and there is none"
+        settings.source.error(places[0], message, "give a row `toolkit: conda`", key=True)
 
 
 def make_plan(
@@ -93,7 +96,7 @@ def make_plan(
         from .builds.derive import derive
 
         builds, rows = derive(resolver, maker, recipes, rows)
-    _refuse_stray_conda_packages(settings, rows)
+    _refuse_conda_without_rows(settings, rows)
     on = triggers(source, matrix, list(tiers.entries))
     source.raise_errors()
     workflow = matrix.workflow

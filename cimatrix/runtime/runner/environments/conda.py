@@ -37,11 +37,11 @@ def request_of(plan: Plan, row: Row, pins: Pins, packages: list[str]) -> Request
     specs = [f"python={fields.python.with_gil}", f"cuda-version={fields.ctk.minor}", "pip"]
     if fields.python.free_threaded:
         specs.append("python-freethreading")
-    # conda tells a `-` from a `_`, where a pin has the one spelling.
+    # conda tells `-`, `_` and `.` apart, where a pin has the one spelling.
     constraints = {
         f"{spelling} {_as_conda_writes(spec)}"
         for name, spec in pins
-        for spelling in (name, name.replace("-", "_"))
+        for spelling in (name, name.replace("-", "_"), name.replace("-", "."))
         if spec not in ("", BANNED) and name not in plan.components
     }
     request = Request([*specs, *packages], constraints=sorted(constraints), cuda=fields.ctk.minor)

@@ -32,6 +32,8 @@ def mirror(tmp_path_factory, host):
     packages = [
         ("python", f"{PYTHON}.1", python),
         ("pip", "26.0", {}),
+        ("ruamel.yaml", "1.0", {}),
+        ("ruamel.yaml", "2.0", {}),
         ("hdf5_tools", "1.0", {}),
         ("hdf5_tools", "2.0", {}),
         (
@@ -128,6 +130,25 @@ def test_constraints_placeholders_and_channels_choose_the_version(local, text, v
     assert local.result()["packages"]["hdf5-tools"] == version
 
 
+def test_a_constraint_reaches_a_name_with_a_dot(local):
+    run(
+        local,
+        "install: [{conda: ruamel.yaml}]\nhotfixes: {h: {reason: r, constraints: ruamel.yaml<2}}",
+    )
+    assert local.result()["packages"]["ruamel-yaml"] == "1.0"
+
+
+def test_resolve_holds_a_workspaces_wheels_and_its_python_to_the_row(repo):
+    repo.write("pixi.lock", LOCK.format(cuda="12.8", python="3.13"))
+    repo.matrix(
+        "conda: {pixi: cu128}\nhotfixes: {h: {reason: r, constraints: six<1}}",
+        ROW.replace("}", ", python: [3.13, 3.13t]}"),
+    )
+    said = repo.call("check", "--resolve", code=1).out
+    assert "has six 1.17.0, and the row pins it to <1" in said
+    assert "another build of Python than 3.13t" in said
+
+
 def test_a_package_cannot_move_the_row_to_another_toolkit(local):
     said = run(local, "install: [{conda: needs-new}]", code=1).err
     assert "cuda-version" in said
@@ -191,6 +212,7 @@ def test_resolve_reads_a_workspaces_lock(repo, cuda, row, said):
     ("text", "row", "message"),
     [
         ("install: [{conda: numba}]", "{}", "for conda rows, and there is none"),
+        ("conda: {pixi: a}", "{}", "for conda rows, and there is none"),
         ("install: [{conda: numba, run: ls}]", ROW, "both `run` and `conda`"),
         ("install: [{when: {gpu: none}}]", ROW, "`run` is missing"),
         ("install: [{conda: []}]", ROW, "`run` is missing"),
