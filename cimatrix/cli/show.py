@@ -16,13 +16,25 @@ from ..runtime.report.errors import BadInput, Diagnostic, count
 from ..runtime.report.output import tell
 from . import matrix, terminal
 
-_ORDER = ("id", "platform", "python", "ctk", "gpu", "driver", "custom", "marks", "runner", "rules")
+_ORDER = (
+    "id",
+    "platform",
+    "python",
+    "ctk",
+    "torch",
+    "gpu",
+    "driver",
+    "custom",
+    "marks",
+    "runner",
+    "rules",
+)
 # A narrow screen keeps the first of these. The id spells out the fields, so they can go.
 _BY_IMPORTANCE = (
     ("id",),
     ("driver",),
     ("marks",),
-    ("python", "ctk", "gpu"),
+    ("python", "ctk", "torch", "gpu"),
     ("rules",),
     ("custom",),
     ("platform",),

@@ -1,6 +1,7 @@
 """A condition in words."""
 
-from ..runtime.plan.conditions import EXACTLY, Condition, Wanted
+from ..runtime.plan.conditions import EXACTLY, LACKING, TIER, Condition, Wanted
+from ..runtime.plan.fields import NONE
 
 
 def describe(when: Condition, unless: Condition) -> str:
@@ -10,11 +11,14 @@ def describe(when: Condition, unless: Condition) -> str:
 
 def _condition(condition: Condition) -> str:
     return "; or ".join(
-        ", ".join(f"{key} {_wanted(wanted)}" for key, wanted in one.items()) for one in condition
+        ", ".join(
+            f"{'tier' if key == TIER else key} {_wanted(wanted)}" for key, wanted in one.items()
+        )
+        for one in condition
     )
 
 
 def _wanted(wanted: Wanted) -> str:
     if isinstance(wanted, dict):
         return " and ".join(name + spec for name, spec in wanted.items())
-    return " or ".join(one.removeprefix(EXACTLY) for one in wanted)
+    return " or ".join(one.removeprefix(EXACTLY).replace(LACKING, NONE) for one in wanted)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 from ..planning.describe import describe
-from ..runtime.plan.fields import NONE, Fields
+from ..runtime.plan.fields import NONE, TORCH, Fields
 from ..runtime.plan.model import Plan
 from ..runtime.plan.row import Row
 from ..runtime.report.document import Table
@@ -27,7 +27,7 @@ def marks(row: Row) -> list[str]:
 def cells(row: Row) -> dict[str, str]:
     return {
         "id": row.id,
-        **_machine_cells(row.fields, row.expected.known_branch),
+        **_machine_cells(row.fields, row.expected.known_branch, row.torch is not None),
         "marks": " ".join(marks(row)),
         "tiers": ", ".join(row.tiers),
         "runner": row.pool,
@@ -36,7 +36,9 @@ def cells(row: Row) -> dict[str, str]:
 
 
 @cache
-def _machine_cells(fields: Fields, branch: str | None) -> dict[str, str]:
+def _machine_cells(fields: Fields, branch: str | None, has_torch: bool) -> dict[str, str]:
+    others = dict(fields.custom)
+    torch = others.pop(TORCH) if has_torch else ""
     driver = fields.driver
     if fields.jetpack:
         driver = f"JP {fields.jetpack}"
@@ -48,7 +50,8 @@ def _machine_cells(fields: Fields, branch: str | None) -> dict[str, str]:
         "ctk": f"{fields.ctk} {fields.toolkit}" if fields.ctk else NONE,
         "gpu": f"{fields.gpu} x{fields.gpus}" if fields.gpus > 1 else fields.gpu,
         "driver": driver,
-        "custom": " ".join(f"{axis}={value}" for axis, value in fields.custom),
+        "torch": torch,
+        "custom": " ".join(f"{axis}={value}" for axis, value in others.items()),
     }
 
 

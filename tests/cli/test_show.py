@@ -110,3 +110,12 @@ def test_coverage(repo):
     assert repo.call("show", "--coverage", "--format", "markdown").out in repo.render().read(
         ".github/cimatrix/README.md"
     )
+
+
+def test_torch_has_a_column_and_conditions_are_shown_as_they_are_written(repo):
+    text = (
+        "custom: {n: [1]}\nskips: {s: {reason: r, tests: t, when: {tier: pull-request, n: none}}}"
+    )
+    repo.matrix(text, "{ctk: 13.0, python: 3.12, torch: 2.14}")
+    assert repo.call("show").out.splitlines()[2].split()[3:5] == ["ctk", "torch"]
+    assert "  tier pull-request, n none  " in repo.call("show", "torch").out
