@@ -1,3 +1,3 @@
 """A CI matrix generator and GitHub Actions toolkit for CUDA Python libraries."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
