@@ -16,9 +16,11 @@ from ..runtime.plan.fields import (
     NONE,
     TORCH,
     EnvironmentKind,
+    Fields,
     ToolkitKind,
     read_fields,
 )
+from ..runtime.plan.placeholders import fill, values_of
 from ..runtime.plan.row import Torch, TorchSource
 from ..runtime.plan.versions import minor
 from ..runtime.report.errors import some
@@ -89,6 +91,22 @@ def decided(choice: Choice, facts: Facts) -> bool:
     if answer is None:
         raise Undecided(choice, facts)
     return answer
+
+
+def variables_of(settings: Settings, facts: Facts) -> dict[str, str]:
+    """The placeholders that `vars` gives this row."""
+    values = values_of(facts, settings.words.other_fields) | dict.fromkeys(settings.var_names, "")
+    for item, choice in zip(settings.matrix.vars, settings.vars, strict=True):
+        if decided(choice, facts):
+            values |= {name: fill(text, values) for name, text in item.set.items()}
+    return {name: values[name] for name in settings.var_names}
+
+
+def pixi_of(settings: Settings, facts: Facts) -> str:
+    """The environment of a conda row; empty for one that gets a fresh one."""
+    return fill(
+        settings.pixi, values_of(facts, settings.words.other_fields) | variables_of(settings, facts)
+    )
 
 
 def remembered(keys: list[str], decide: Callable[[Facts], T]) -> Callable[[Facts], T]:
@@ -218,17 +236,10 @@ class Resolver:
 
     def with_torch(self, found: Resolved, toolkit: ToolkitKind | None = None) -> Resolved:
         """It is chosen as for a row with this `toolkit`; by default, its own."""
-        if not self.words.has_torch:
+        fields = read_fields(found.values) if self.words.has_torch else None
+        if fields is None or fields.torch is None:
             return found
-        fields = read_fields(found.values)
-        if fields.torch is None:
-            return found
-        runners = self.settings.matrix.runners
-        environment = None if found.runner is None else runners[found.runner].environment
-        has_its_own = environment == EnvironmentKind.SYSTEM_SITE.value
-        if fields.is_conda:
-            has_its_own = bool(self.settings.pixi)
-        if fields.jetpack or has_its_own:
+        if self._has_its_own_torch(fields, found):
             return found._replace(torch=Torch(TorchSource.HOST))
         wish = wish_of(fields._replace(toolkit=toolkit or fields.toolkit), fields.torch)
         if wish not in self.offers:
@@ -237,10 +248,26 @@ class Resolver:
         if torch and not fields.ctk:
             refusal = beyond_the_driver(torch, found.verdict.expected.known_api)
         if refusal:
-            routing = self.routing if any(one.environment or one.driver for one in runners) else ()
-            return self._refused(found, refusal, refusal.fields, routing)
+            return self._refused(found, refusal, refusal.fields, self._also_deciding_torch())
         notes = [*found.verdict.notes, doubt] if doubt else found.verdict.notes
         return found._replace(torch=torch, verdict=found.verdict._replace(notes=notes))
+
+    def _has_its_own_torch(self, fields: Fields, found: Resolved) -> bool:
+        if fields.jetpack:
+            return True
+        if fields.is_conda:
+            return bool(pixi_of(self.settings, found.facts))
+        runner = None if found.runner is None else self.settings.matrix.runners[found.runner]
+        return runner is not None and runner.environment == EnvironmentKind.SYSTEM_SITE.value
+
+    def _also_deciding_torch(self) -> frozenset[str]:
+        """The fields by which a row may come to another driver, or to a torch of its own."""
+        if self.settings.pixi:
+            return self.scope([*FIELDS, *self.words.other_fields])
+        runners = self.settings.matrix.runners
+        return (
+            self.routing if any(one.environment or one.driver for one in runners) else frozenset()
+        )
 
     def _runner(self, facts: Facts) -> int | None:
         for index, choice in enumerate(self.settings.runners):

@@ -11,12 +11,11 @@ from ..runtime.plan.conditions import keys_of
 from ..runtime.plan.facts import Facts
 from ..runtime.plan.fields import EnvironmentKind, Fields, ToolkitKind, read_fields
 from ..runtime.plan.model import Forks, Rule
-from ..runtime.plan.placeholders import fill, values_of
 from ..runtime.plan.row import Row, Torch
 from ..runtime.plan.store import FOLDER, digest
 from ..runtime.plan.versions import Version
 from .ids import row_id
-from .resolver import Resolved, decided, remembered
+from .resolver import Resolved, decided, pixi_of, remembered, variables_of
 from .routes import Router, assumed_route
 from .settings import Choice, Settings
 
@@ -64,7 +63,7 @@ class RowMaker:
         settings = self.settings
         fields = read_fields(resolved.values)
         facts = resolved.facts
-        variables = self._variables(facts) if settings.vars else {}
+        variables = variables_of(settings, facts) if settings.vars else {}
         if resolved.runner is None:
             follows_catalog = "latest" not in settings.words.fleet
             route = assumed_route(fields, resolved.verdict.expected, follows_catalog)
@@ -102,7 +101,7 @@ class RowMaker:
             timeout_minutes=stamp.timeout_minutes,
             for_forks=runner is not None and Forks(runner.forks) is Forks.ALLOW,
             torch=resolved.torch,
-            pixi=self._pixi(facts, variables) if fields.is_conda else "",
+            pixi=self._pixi(facts) if fields.is_conda else "",
         )
 
     def _applying(self, facts: Facts) -> _Applying:
@@ -118,19 +117,9 @@ class RowMaker:
             steps=[step.name for step in self.steps if decided(step.choice, facts)],
         )
 
-    def _variables(self, facts: Facts) -> dict[str, str]:
+    def _pixi(self, facts: Facts) -> str:
         settings = self.settings
-        values = values_of(facts, settings.words.other_fields) | dict.fromkeys(
-            settings.var_names, ""
-        )
-        for item, choice in zip(settings.matrix.vars, settings.vars, strict=True):
-            if decided(choice, facts):
-                values |= {name: fill(text, values) for name, text in item.set.items()}
-        return {name: values[name] for name in settings.var_names}
-
-    def _pixi(self, facts: Facts, variables: dict[str, str]) -> str:
-        settings = self.settings
-        name = fill(settings.pixi, values_of(facts, settings.words.other_fields) | variables)
+        name = pixi_of(settings, facts)
         if not re.fullmatch("([a-z0-9][a-z0-9-]*)?", name):
             message = f"pixi cannot have an environment named '{name}'"
             way_out = "it allows small letters, digits and '-'; {ctk_nodot} and {python_nodot} have no dot"

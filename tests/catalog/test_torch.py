@@ -212,3 +212,9 @@ def test_a_row_without_a_toolkit_needs_a_driver_for_that_of_torch(repo):
         AXES, "{ctk: none, driver: 535}"
     )
     assert torch_of(repo.render(AXES, "{ctk: none, driver: 535, torch: 2.10}")) == "pypi cu128"
+
+
+def test_of_conda_rows_only_those_of_a_pixi_workspace_have_their_own(repo):
+    text = "conda: {pixi: '{name}'}\ndefaults: {toolkit: conda}\n"
+    repo.render(AXES + text, "{name: locked}", "{gpu: l4}")
+    assert [torch_of(repo, part) for part in ("locked", "l4")] == ["host", "pypi cu130"]
