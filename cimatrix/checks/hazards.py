@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
+from ..planning.resolver import remembered
 from ..runtime.plan.conditions import clauses, keys_of
 from ..runtime.plan.facts import Facts
 from ..runtime.plan.fields import ANY
@@ -15,10 +17,12 @@ from .linter import Linter
 
 
 def missing_suites(lint: Linter) -> Iterator[Diagnostic]:
+    keys = keys_of(*(one for suite in lint.plan.suites for one in (suite.when, suite.unless)))
+    has_suite = remembered(keys, partial(_has_suite, lint))
     bare = [
         row
         for row, facts in zip(lint.rows, lint.facts, strict=True)
-        if row.fields.has_gpu and not all(_has_suite(lint, one) for one in lint.by_tier(row, facts))
+        if row.fields.has_gpu and not all(map(has_suite, lint.by_tier(row, facts)))
     ]
     if bare and lint.settings.matrix.workflow:
         message = f"{count(len(bare), 'GPU row')} would fail for having no suite"

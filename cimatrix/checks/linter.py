@@ -1,8 +1,10 @@
 """What every finding looks at, and how it names its place."""
 
+from functools import cache
+
 from ..config.nodes import Where
 from ..planning.planner import Planned
-from ..runtime.plan.conditions import TIER, Condition, applies
+from ..runtime.plan.conditions import TIER, Condition, applies, keys_of
 from ..runtime.plan.facts import Facts
 from ..runtime.plan.fields import ANY
 from ..runtime.plan.model import Command
@@ -22,6 +24,7 @@ class Linter:
         self.facts = [row.facts() for row in self.rows]
         self.builds = list(planned.plan.builds)
         self.build_facts = [build.facts() for build in self.builds]
+        self.reached_by = cache(self._reached_by)
         sections = {"skips": self.plan.skips, "hotfixes": self.plan.hotfixes}
         self.rules = [
             ((key, rule.name), rule) for key, listed in sections.items() for rule in listed
@@ -60,16 +63,21 @@ class Linter:
             return [facts]
         return [facts.with_key(TIER, tier) for tier in row.tiers]
 
-    def reached_by(self, where: Where) -> list[Facts]:
-        """The facts of the rows and builds that this part of the file is for."""
-        if where[0] == "builds":
-            return [facts for facts in self.build_facts if facts.text("build") == where[1]]
-        if where[0] in ("install", "verify", "test", "skips"):
-            return self.facts
-        return self.facts + self.build_facts
+    def _reached_by(self, part: Where, keys: tuple[str, ...]) -> list[Facts]:
+        """The facts of the rows and builds that this part of the file is for; of those that agree on the keys, one."""
+        if part[0] == "builds":
+            reached = [facts for facts in self.build_facts if facts.text("build") == part[1]]
+        elif part[0] in ("install", "verify", "test", "skips"):
+            reached = self.facts
+        else:
+            reached = self.facts + self.build_facts
+        return list(
+            {tuple(facts.keys.get(key, ()) for key in keys): facts for facts in reached}.values()
+        )
 
     def matches_nothing(self, where: Where, when: Condition, unless: Condition) -> bool:
-        reached = self.reached_by(where)
+        part = where[:2] if where[0] == "builds" else where[:1]
+        reached = self.reached_by(part, tuple(keys_of(when, unless)))
         # A row on any GPU may turn out to be on the one that is asked for.
         possible = (
             facts.with_key("gpu", None) if facts.text("gpu") == ANY else facts for facts in reached

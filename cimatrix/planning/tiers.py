@@ -6,7 +6,7 @@ from ..runtime.plan.model import Plan
 from ..runtime.plan.row import Row
 from ..runtime.plan.vocabulary import BadValue
 from ..runtime.report.errors import suggest
-from .cover.earlier import earlier_rows
+from .cover.earlier import Earlier
 from .cover.goals import MOST_COMBINATIONS
 from .cover.keeping import Keeper
 from .cover.space import TooHard
@@ -29,7 +29,7 @@ class Tiers:
         keeper: Keeper,
         last_render: Plan | None,
     ) -> None:
-        self.last_render = last_render
+        self.earlier = Earlier(last_render)
         self.covers: dict[
             str, list[list[str]]
         ] = {}  # for each tier, the ids that each `cover` chose
@@ -164,7 +164,7 @@ class Tiers:
         have = {id: self.made[id] for id in counting}
         chosen = self.covers.setdefault(entry.tier, [])
         covering = sum(bool(one.cover) for one in self.entries[entry.tier])
-        earlier = earlier_rows(self.last_render, entry.tier, len(chosen), covering)
+        earlier = self.earlier.rows(entry.tier, len(chosen), covering)
         chosen.append(
             self.add(entry, list(have.values()), [row for row in earlier if row.id not in have])
         )
