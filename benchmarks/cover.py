@@ -33,26 +33,14 @@ def dense(seed):
     return {"axes": axes, "forbidden": random.Random(seed).sample(pairs, 400)}
 
 
-def generated(seed, size):
-    rng = random.Random(seed)
-    axes = {f"a{n}": [f"v{value}" for value in range(rng.randint(2, 8))] for n in range(size)}
-    return {
-        "axes": axes,
-        "forbidden": [
-            {axis: rng.choice(axes[axis][1:]) for axis in rng.sample(list(axes), 2)}
-            for _ in range(size * 2)
-        ],
-    }
-
-
 def main():
     sys.path.append(TESTS)
-    from models import as_matrix
+    from models import as_matrix, wide_model
 
     models = {Path(file).stem: json.loads(Path(file).read_text()) for file in sys.argv[1:]}
     print("| Model | Rows | covertable's | Time | covertable's |\n|---|---|---|---|---|")
     for name, model in (
-        models | {f"random, {size} axes": generated(size, size) for size in (8, 16)}
+        models | {f"random, {size} axes": wide_model(size) for size in (8, 16)}
     ).items():
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "matrix.yml").write_text(as_matrix(model, "cover: pairs"))

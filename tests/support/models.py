@@ -20,6 +20,18 @@ def random_model(seed):
     return {"axes": axes, "forbidden": forbidden}
 
 
+def wide_model(size):
+    rng = random.Random(size)
+    axes = {f"a{n}": [f"v{value}" for value in range(rng.randint(2, 8))] for n in range(size)}
+    return {
+        "axes": axes,
+        "forbidden": [
+            {axis: rng.choice(axes[axis][1:]) for axis in rng.sample(list(axes), 2)}
+            for _ in range(size * 2)
+        ],
+    }
+
+
 def as_matrix(model, goal):
     def renamed(mapping):
         return {f"x_{axis}": value for axis, value in mapping.items()}

@@ -47,7 +47,7 @@ class Space:
         self.rules_out = [0] * sum(sizes)  # for each value, those that cannot go with it
         self.short: dict[tuple[int, int], Conflict] = {}  # by two bits, or by one twice
         self.long: list[dict[frozenset[int], _Table]] = [{} for _ in self.rules_out]
-        self.work = 0  # values tried, and tables looked into
+        self.work = 0  # values tried in vain, and tables looked into
 
     def conflict(self, point: Point) -> Conflict | None:
         key = tuple(point)
@@ -126,7 +126,6 @@ class Space:
         values = [value for value in range(self.sizes[variable]) if not closed >> first + value & 1]
         failures = []
         for value in choices(point, variable, values) if choices and len(values) > 1 else values:
-            self.work += len(unset)
             point[variable] = value
             bit = first + value
             found = (
@@ -136,6 +135,7 @@ class Space:
             )
             if found is None:
                 return None
+            self.work += len(unset)
             point[variable] = UNSET
             if variable not in found.scope:
                 return found  # no other value of this variable can help

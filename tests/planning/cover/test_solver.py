@@ -5,7 +5,7 @@ import random
 from itertools import combinations, product
 
 import pytest
-from support.models import as_matrix, by_covertable, pairs_of, random_model, valid_rows
+from support.models import as_matrix, by_covertable, pairs_of, random_model, valid_rows, wide_model
 
 from cimatrix.planning.resolver import Resolver
 
@@ -22,6 +22,10 @@ def test_pairs_are_valid_complete_and_no_more_than_covertables(repo, seed):
     assert all(row in valid for row in rows)
     assert pairs_of(rows) == pairs_of(valid)
     assert len(rows) <= len(by_covertable(model))
+
+
+def test_a_wide_model_is_searched_long_enough_to_stay_small(repo):
+    assert len(solved(repo, wide_model(16))) <= 58  # covertable needs 73
 
 
 @pytest.mark.parametrize("seed", range(6))
