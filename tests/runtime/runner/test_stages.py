@@ -46,7 +46,7 @@ def test_system_site_sees_the_systems_packages(offline):
 
 
 def test_a_python_that_is_not_there(offline):
-    assert "Python 3.99" in offline.render(CPU, "{python: 3.99}").run("run", "cpu", code=3).err
+    assert "Python 3.17" in offline.render(CPU, "{python: 3.17}").run("run", "cpu", code=3).err
 
 
 def test_every_suite_runs_but_a_failed_install_stops_the_row(offline):
