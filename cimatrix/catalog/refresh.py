@@ -18,7 +18,7 @@ from ..runtime.report.output import without_logins
 from . import manifests, releases, torch_releases
 from .entries import Toolkit, TorchRelease
 from .facts import Catalog, by_version
-from .torch_releases import Sources
+from .torch_releases import TorchIndexes
 
 _TROUBLE = (
     requests.RequestException,
@@ -37,7 +37,7 @@ class News(NamedTuple):
 
 
 def refresh(
-    catalog: Catalog, index: str, manifests_at: str, timeout: float, torch: Sources | None
+    catalog: Catalog, index: str, manifests_at: str, timeout: float, torch: TorchIndexes | None
 ) -> News:
     news = News({}, {}, [], [])
     with _session() as session:
@@ -70,7 +70,7 @@ def _learn_torch(
     news: News,
     catalog: Catalog,
     index: str,
-    sources: Sources,
+    sources: TorchIndexes,
     session: requests.Session,
     timeout: float,
 ) -> None:

@@ -24,22 +24,24 @@ _PLATFORMS = {
 _ABSENT = (403, 404)  # PyTorch's index answers 403 for a variant that it does not have
 
 
-class Wheel(NamedTuple):
+class TorchWheel(NamedTuple):
     version: Version
     python: PythonVersion
     platform: str
 
 
-class Sources(NamedTuple):
+class TorchIndexes(NamedTuple):
     address: str  # of PyTorch's index, with `{variant}` in it
-    variant_of: Callable[[Wheel], Variant | None]  # a wheel on PyPI; None if that cannot be told
+    variant_of: Callable[
+        [TorchWheel], Variant | None
+    ]  # a wheel on PyPI; None if that cannot be told
 
 
-def wheels_on(index: str, session: requests.Session, timeout: float) -> list[Wheel]:
+def wheels_on(index: str, session: requests.Session, timeout: float) -> list[TorchWheel]:
     page = PyPISimple(index, session=session).get_project_page("torch", timeout=timeout)
     names = (_WHEEL.fullmatch(one.filename) for one in page.packages if not one.is_yanked)
     return [
-        Wheel(Version(name[1]), PythonVersion(f"3.{name[2]}"), platform)
+        TorchWheel(Version(name[1]), PythonVersion(f"3.{name[2]}"), platform)
         for name in filter(None, names)
         for platform, tag in _PLATFORMS.items()
         if re.search(tag, name[3])
@@ -47,7 +49,7 @@ def wheels_on(index: str, session: requests.Session, timeout: float) -> list[Whe
 
 
 def from_pypi(
-    catalog: Catalog, wheels: list[Wheel], sources: Sources
+    catalog: Catalog, wheels: list[TorchWheel], sources: TorchIndexes
 ) -> dict[Version, TorchRelease]:
     """The releases that came after the catalog's oldest, and that it lacks."""
     oldest = min(catalog.torch)
@@ -58,7 +60,7 @@ def from_pypi(
     }
 
 
-def _release(wheels: list[Wheel], sources: Sources) -> TorchRelease:
+def _release(wheels: list[TorchWheel], sources: TorchIndexes) -> TorchRelease:
     newest = max(one.version for one in wheels)
     examples = {
         one.platform: one
@@ -78,7 +80,7 @@ def _release(wheels: list[Wheel], sources: Sources) -> TorchRelease:
     return TorchRelease(newest, pypi, pythons, variants=variants, incomplete=True)
 
 
-def _pythons(wheels: list[Wheel]) -> dict[str, list[PythonVersion]]:
+def _pythons(wheels: list[TorchWheel]) -> dict[str, list[PythonVersion]]:
     found: dict[str, set[PythonVersion]] = {}
     for wheel in wheels:
         found.setdefault(wheel.platform, set()).add(wheel.python)
@@ -91,13 +93,13 @@ def _pythons(wheels: list[Wheel]) -> dict[str, list[PythonVersion]]:
 def completed(
     releases: dict[Version, TorchRelease],
     toolkits: list[Version],
-    sources: Sources,
+    sources: TorchIndexes,
     session: requests.Session,
     timeout: float,
 ) -> Iterator[tuple[Version, TorchRelease]]:
     """Those of these releases that PyTorch's index has, with all their variants."""
 
-    def listed(variant: Variant) -> list[Wheel]:
+    def listed(variant: Variant) -> list[TorchWheel]:
         try:
             return wheels_on(sources.address.replace("{variant}", variant), session, timeout)
         except NoSuchProjectError:
@@ -119,7 +121,7 @@ def completed(
             yield name, _with_variants(release, own)
 
 
-def _with_variants(release: TorchRelease, pages: dict[Variant, list[Wheel]]) -> TorchRelease:
+def _with_variants(release: TorchRelease, pages: dict[Variant, list[TorchWheel]]) -> TorchRelease:
     variants = dict(release.variants)
     for variant, wheels in pages.items():
         if platforms := _pythons(wheels):

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from ..catalog import facts, manifests, refresh
-from ..catalog.torch_releases import Sources, Wheel
+from ..catalog.torch_releases import TorchIndexes, TorchWheel
 from ..checks.uv import Case, Uv
 from ..config.nodes import texts_in
 from ..config.reader import Source
@@ -38,7 +38,7 @@ def update(args: Namespace) -> int:
     index = args.index_url or index_url(home.root if home else None, os.environ)
     torch_index = _torch_index(Source.read(home.file).data) if home else TORCH_INDEX
     variant_of = partial(_variant_of, Uv(home.root if home else Path.cwd()), index)
-    torch = Sources(torch_index, variant_of) if torch_index else None
+    torch = TorchIndexes(torch_index, variant_of) if torch_index else None
     manifests_at = args.manifests_url or manifests.ADDRESS
     news = refresh.refresh(catalog, index, manifests_at, args.timeout, torch)
     if news.changes:
@@ -74,7 +74,7 @@ def _torch_index(data: object) -> str:
     return str(table(written.get(TORCH)).get("index") or TORCH_INDEX)
 
 
-def _variant_of(uv: Uv, index: str, wheel: Wheel) -> Variant | None:
+def _variant_of(uv: Uv, index: str, wheel: TorchWheel) -> Variant | None:
     """By the toolkit that it needs. uv can read that without fetching the whole wheel."""
     wanted = (f"{TORCH}=={wheel.version}",)
     case = Case(wheel.python, wheel.platform, (), wanted, ("--default-index", index))

@@ -12,7 +12,7 @@ _MOST_WORK = 6_000_000
 _GOALS_TO_WEIGH = 8
 
 
-class Answer(NamedTuple):
+class Selection(NamedTuple):
     kept: list[Point]
     new: list[Point]
 
@@ -48,11 +48,11 @@ class Steadying:
         new = 0 if self.shortfall else max(missing.values(), default=0)
         return min(len(self.earlier), self.most - new)
 
-    def _sorted(self, points: list[Point]) -> Answer:
+    def _sorted(self, points: list[Point]) -> Selection:
         kept = [point for point in self.earlier if point in points]
-        return Answer(kept, [point for point in points if point not in kept])
+        return Selection(kept, [point for point in points if point not in kept])
 
-    def _mended(self, kept: list[Point], new: list[Point], size: int) -> Answer | None:
+    def _mended(self, kept: list[Point], new: list[Point], size: int) -> Selection | None:
         """With at most `size` points, and by changing only new ones."""
         search = self.search
         search.reset(kept + new, len(kept))
@@ -68,20 +68,20 @@ class Steadying:
         shortfall, points = search.improve(self.shortfall, None, _PATIENCE)
         return self._sorted(points) if shortfall <= self.shortfall and len(points) <= size else None
 
-    def _giving_way(self, end: int) -> Answer | None:
+    def _giving_way(self, end: int) -> Selection | None:
         """Start with all of them, and let one after another change until the goals are met."""
         search = self.search
         search.reset(self.earlier)
         while len(search.points) > self.most:
             search.drop_least_useful()
-        answer = Answer(search.points.copy(), [])
+        answer = Selection(search.points.copy(), [])
         while not (found := self._mended(*answer, self.most)):
             if not answer.kept or search.work > end:
                 return None
             answer = self._releasing_one()
         return found
 
-    def _releasing_one(self) -> Answer:
+    def _releasing_one(self) -> Selection:
         """The kept point whose change helps most."""
         search = self.search
         goals = [
@@ -99,16 +99,16 @@ class Steadying:
         _, index, moved = next(allowed, (0, any_one, search.points[any_one]))
         kept = search.points[: search.fixed]
         del kept[index]
-        return Answer(kept, [*search.points[search.fixed :], moved])
+        return Selection(kept, [*search.points[search.fixed :], moved])
 
-    def _exchanging(self, answer: Answer) -> Answer | None:
+    def _exchanging(self, answer: Selection) -> Selection | None:
         """Take back one that gave way. Failing that, let another give way in its place."""
         others = [point for point in self.earlier if point not in answer.kept]
         back = others[self.search.pick(range(len(others)))]
         found = self._mended([*answer.kept, back], answer.new, self.most)
         return found or self._mended(*self._releasing_one(), self.most)
 
-    def _fewest(self, answer: Answer) -> list[Point]:
+    def _fewest(self, answer: Selection) -> list[Point]:
         while answer.new and (
             fewer := self._mended(*answer, len(answer.kept) + len(answer.new) - 1)
         ):
