@@ -12,6 +12,7 @@ from .types import (
     Many,
     Model,
     Name,
+    NameOrAddress,
     NoExpression,
     Package,
     Read,
@@ -281,7 +282,7 @@ class Gate(Model):
 
 class TorchSettings(Model):
     index: Annotated[
-        str,
+        NameOrAddress,
         matching(
             r"(https?|file)://[^\s,{}]*\{variant\}[^\s,{}]*",
             "an index for each variant: write it as https://example.org/whl/{variant}",
@@ -291,7 +292,7 @@ class TorchSettings(Model):
 
 class CondaSettings(Model):
     channels: Annotated[
-        Many[Annotated[str, matching(r"[^\s{}]+", "a channel's name or address")]],
+        Many[Annotated[NameOrAddress, matching(r"[^\s{}]+", "a channel's name or address")]],
         not_empty("name a channel, or leave `channels` out for conda-forge"),
     ] = doc("In place of conda-forge; the first has priority.", [])
     pixi: NoExpression = doc(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
+from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler, GetJsonSchemaHandler
 from pydantic.json_schema import JsonSchemaValue
@@ -144,3 +145,19 @@ def _from_the_root(path: object) -> object:
 
 
 FilePath = Annotated[str, Read(_from_the_root, lambda _: dict(_SCALAR))]
+
+
+def _usable_address(text: object) -> object:
+    if not (isinstance(text, str) and "://" in text):
+        return text
+    try:
+        parts = urlsplit(text)
+        _ = parts.port  # reading it is what checks it
+    except ValueError:
+        raise ValueError(f"'{text}' is no address: mend its host or its port") from None
+    if parts.scheme != "file" and not parts.hostname:
+        raise ValueError(f"'{text}' is no address: it has no host")
+    return text
+
+
+NameOrAddress = Annotated[str, Read(_usable_address, lambda _: dict(_SCALAR))]

@@ -221,6 +221,7 @@ def test_resolve_reads_a_workspaces_lock(repo, cuda, row, said):
         ("conda: {pixi: 'cu{ctk}'}", ROW, "cannot have an environment named 'cu12.8'"),
         ("conda: {pixi: 'cu{ctk_nodt}'}", ROW, "did you mean {ctk_nodot}"),
         ("conda: {pixi: a}\ninstall: [{conda: numba}]", ROW, "lock decides its conda packages"),
+        ("conda: {channels: 'https://mirror:port/mine'}", ROW, "mend its host or its port"),
         ("conda: {channel: a}", ROW, "did you mean 'channels'"),
         ("", "{ctk: none, toolkit: conda}", "a row with ctk none has no toolkit"),
     ],
