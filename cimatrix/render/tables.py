@@ -15,13 +15,18 @@ from ..runtime.report.errors import some
 def marks(row: Row) -> list[str]:
     """What sets a row apart."""
     found = {
-        "first": bool(row.first_in),
+        _in_tiers("first", row.first_in, row): bool(row.first_in),
         "earliest": row.fields.driver == "earliest",
         "jetson": bool(row.fields.jetpack),
         "limited": bool(row.notes),
-        "optional": bool(row.optional_in),
+        _in_tiers("optional", row.optional_in, row): bool(row.optional_in),
     }
     return [mark for mark, has in found.items() if has]
+
+
+def _in_tiers(mark: str, tiers: list[str], row: Row) -> str:
+    """A mark that holds in only some of the row's tiers names them."""
+    return mark if len(tiers) in (0, len(row.tiers)) else f"{mark}({','.join(tiers)})"
 
 
 def cells(row: Row) -> dict[str, str]:

@@ -119,3 +119,9 @@ def test_torch_has_a_column_and_conditions_are_shown_as_they_are_written(repo):
     repo.matrix(text, "{ctk: 13.0, python: 3.12, torch: 2.14}")
     assert repo.call("show").out.splitlines()[2].split()[3:5] == ["ctk", "torch"]
     assert "  tier pull-request, n none  " in repo.call("show", "torch").out
+
+
+def test_a_mark_that_holds_in_only_some_tiers_names_them(repo):
+    repo.matrix("tiers: {a: [{gpu: l4, first: true}, {gpu: t4}], b: [{gpu: l4, optional: true}]}")
+    assert "first(a) optional(b)" in repo.call("show").out
+    assert repo.call("show", "--tier", "b").out.split()[-1] == "optional"
