@@ -10,8 +10,8 @@ from ..runtime.plan.fields import BUILT_IN_FIELDS, NONE, TORCH
 from ..runtime.report.document import one_line
 from ..runtime.report.errors import count, some
 from . import runners, wheels
+from .expressions import Values
 from .formats import SourceRow
-from .github import Values
 from .spellings import OTHER_TORCH, Translated, Translator
 
 # From a row's fields and variables to its id and its architecture, or else to why it is impossible.
@@ -117,6 +117,10 @@ def compose(jobs: list[SourceRow], translator: Translator, judge: Judge, origin:
     if lost:
         remarks.append("the job's container could not be carried over: add it under `runners`")
     remarks += dict.fromkeys(remark for job in jobs for remark in job.start.remarks)
+    if any("${{" in str(job.settings.get("continue-on-error")) for job in jobs):
+        remarks.append(
+            "the job's `continue-on-error` could not be worked out: mark those rows `optional`"
+        )
     if any("if" in job.settings for job in jobs):
         remarks.append("the job's `if` is not carried over: give it to the tier")
     return Imported(
@@ -140,7 +144,8 @@ def _with_runner_axis(rows: list[Translated]) -> list[Translated]:
 def _remarks(found: _Collection, rows: list[dict[str, str]], guessed_python: bool) -> Iterator[str]:
     reasons = Counter(reason for left in found.left.values() for reason, _ in left)
     if reasons:
-        ending = ", and stay as comments:" if rows else ""
+        stay = "stays as a comment" if reasons.total() == 1 else "stay as comments"
+        ending = f", and {stay}:" if rows else ""
         yield f"{count(reasons.total(), 'row')} could not be carried over{ending}"
         yield from (f"  {number}: {reason}" for reason, number in reasons.most_common())
     if found.builder:

@@ -8,8 +8,8 @@ from ..config.nodes import Seq
 from ..config.reader import Source
 from ..runtime.report.errors import BadInput, Diagnostic, Place, some, suggest
 from . import github
+from .expressions import Values, filled, mapping
 from .foreign import refuse_own_rules
-from .github import Values, mapping
 from .triggers import Start, start_of
 from .wheels import Builder, builder_of
 
@@ -48,7 +48,7 @@ def _rows_of_job(source: Source, name: str, job: Values) -> list[SourceRow]:
     start = start_of(mapping(source.data).get("on"))
     builder = builder_of(job)
     return [
-        SourceRow(start.tier, row, "", mapping(github.filled(settings, row)), start, builder)
+        SourceRow(start.tier, row, "", mapping(filled(settings, {"matrix": row})), start, builder)
         for row in rows
     ]
 

@@ -1,17 +1,15 @@
 """A `strategy.matrix`, expanded by GitHub's own rules."""
 
-import re
 from collections.abc import Collection, Iterator
 from itertools import product
 from math import prod
 
-from ..config.nodes import Quoted, Where
+from ..config.nodes import Where
 from ..config.reader import Source
+from .expressions import Values, equal, lowered, mapping
 
 MOST_COMBINATIONS = 20_000
 _NOT_AXES = ("include", "exclude")
-_REFERENCE = re.compile(r"\$\{\{\s*matrix\.([\w.-]+)\s*\}\}")
-Values = dict[str, object]
 
 
 def expand(source: Source, where: Where, matrix: object) -> list[Values]:
@@ -29,10 +27,10 @@ def expand(source: Source, where: Where, matrix: object) -> list[Values]:
     rows = (
         [dict(zip(axes, values, strict=True)) for values in product(*axes.values())] if axes else []
     )
-    excludes = list(map(_lowered, sections.get("exclude", [])))
+    excludes = list(map(lowered, sections.get("exclude", [])))
     rows = [row for row in rows if not any(_agrees(row, entry) for entry in excludes)]
     added = []
-    for entry in map(_lowered, sections.get("include", [])):
+    for entry in map(lowered, sections.get("include", [])):
         # Only the product's rows take extras, and what an axis gave them is never changed.
         matching = [
             row
@@ -44,17 +42,6 @@ def expand(source: Source, where: Where, matrix: object) -> list[Values]:
         if not matching:
             added.append(entry)
     return rows + added
-
-
-def mapping(value: object) -> Values:
-    """Empty for anything else."""
-    return value if isinstance(value, dict) else {}
-
-
-def is_null(value: object) -> bool:
-    if isinstance(value, str) and not isinstance(value, Quoted):
-        return value in ("null", "Null", "NULL", "~")
-    return value is None
 
 
 def _faults(matrix: object) -> Iterator[tuple[Where, str, str]]:
@@ -88,20 +75,16 @@ def _faulty_entries(
                 f"an entry of `{key}` is a mapping with a key in it",
                 "write it as GitHub needs it",
             )
-        elif key == "exclude" and (unknown := _lowered(entry).keys() - axes):
+        elif key == "exclude" and (unknown := lowered(entry).keys() - axes):
             message = f"`exclude` names '{min(unknown)}', which is not an axis"
             yield (key, index), message, "GitHub refuses this too: remove the key"
-
-
-def _lowered(entry: object) -> Values:
-    return {key.lower(): value for key, value in mapping(entry).items()}
 
 
 def _agrees(found: object, wanted: object) -> bool:
     """Leaf by leaf, so that an object can match in part."""
     if isinstance(wanted, dict):
         return isinstance(found, dict) and all(
-            _agrees(_lowered(found).get(key.lower()), value) for key, value in wanted.items()
+            _agrees(lowered(found).get(key.lower()), value) for key, value in wanted.items()
         )
     if isinstance(wanted, list):
         return (
@@ -109,41 +92,4 @@ def _agrees(found: object, wanted: object) -> bool:
             and len(found) >= len(wanted)
             and all(map(_agrees, found, wanted))
         )
-    if not (isinstance(found, str | None) and isinstance(wanted, str | None)):
-        return False
-    # As `==` does: two strings compare without case, and anything else as numbers.
-    if _is_string(found) and _is_string(wanted):
-        return str(found).lower() == str(wanted).lower()
-    return _number(found) == _number(wanted)
-
-
-def _is_string(value: str | None) -> bool:
-    return isinstance(value, Quoted) or (value is not None and _number(value) != _number(value))
-
-
-def _number(value: str | None) -> float:
-    if value is None or (
-        not isinstance(value, Quoted) and value.lower() in ("true", "false", "null")
-    ):
-        return float(str(value).lower() == "true")
-    return float(value or 0) if re.fullmatch(r"(-?[0-9]+(\.[0-9]*)?)?", value) else float("nan")
-
-
-def filled(value: object, row: Values) -> object:
-    """`value`, with each `${{ matrix.KEY }}` in it replaced."""
-
-    def look_up(path: str) -> object:
-        found: object = row
-        for key in path.lower().split("."):
-            found = _lowered(found).get(key)
-        return "" if is_null(found) else found
-
-    if isinstance(value, dict):
-        return {key: filled(item, row) for key, item in value.items()}
-    if isinstance(value, list):
-        return [filled(item, row) for item in value]
-    text = str(value or "")
-    whole = _REFERENCE.fullmatch(text)
-    return (
-        look_up(whole[1]) if whole else _REFERENCE.sub(lambda found: str(look_up(found[1])), text)
-    )
+    return equal(found, wanted)

@@ -7,7 +7,7 @@ from ..config.model import WrittenContainer
 from ..config.nodes import texts_in
 from ..config.writer import flow, key_order
 from ..runtime.plan.versions import minor
-from .github import Values, mapping
+from .expressions import Values, mapping
 
 Runner = Values  # an item of `runners`, without its `when`
 Served = list[tuple[dict[str, str], Runner]]  # each row's values, with its runner

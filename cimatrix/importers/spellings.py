@@ -11,8 +11,8 @@ from ..runtime.plan.fields import BUILT_IN_FIELDS, TORCH
 from ..runtime.plan.hardware import word_runs
 from ..runtime.plan.selection import HOSTED
 from ..runtime.plan.versions import minor
+from .expressions import Values, is_null, mapping
 from .formats import SourceRow
-from .github import Values, is_null, mapping
 from .runners import Runner, runner_of, texts
 
 _KEYS = {

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from .github import Values, is_null, mapping
+from .expressions import Values, is_null, mapping
 
 # Each event that can be carried over, with the tier that it stands for. The first names the tier.
 _TIERS = {

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..config.nodes import texts_in
 from ..config.writer import LABELS, flow
 from ..runtime.plan.fields import BUILT_IN_FIELDS, NONE, TORCH, Word
-from .github import Values
+from .expressions import Values
 
 _BUILDS = re.compile(r"bdist_wheel|-m build\b|\buv build\b|\bpip3? wheel\b")
 # Where in doubt, the job stays rows.
