@@ -160,7 +160,7 @@ def _remarks(found: _Collection, rows: list[dict[str, str]], guessed_python: boo
         named = some(dict.fromkeys(others))
         yield f"torch {named} is no release, so it is the custom axis `{OTHER_TORCH}`: install it in `install`"
     if guessed_python:
-        yield f"where the source names no Python, rows have {_PYTHON}"
+        yield f"where no Python could be read from the source, rows have {_PYTHON}"
     if any(row.get("driver") == "earliest" for row in rows):
         yield "the source has `earliest` drivers: say under `drivers` what that is on this fleet"
 

@@ -8,7 +8,7 @@ from ..config.nodes import Seq
 from ..config.reader import Source
 from ..runtime.report.errors import BadInput, Diagnostic, Place, some, suggest
 from . import github
-from .expressions import Values, filled, mapping
+from .expressions import Values, filled, holds, mapping
 from .foreign import refuse_own_rules
 from .triggers import Start, start_of
 from .wheels import Builder, builder_of
@@ -24,6 +24,7 @@ class SourceRow(NamedTuple):
     settings: Values = {}  # of a workflow's job, with this row's values filled in
     start: Start = Start()  # of its workflow
     builder: Builder | None = None  # if its job only builds wheels
+    inputs: list[Values] = []  # what its job and the steps that surely run are given in `with`
 
 
 Found = Iterator[tuple[str, Callable[[], list[SourceRow]]]]
@@ -47,10 +48,25 @@ def _rows_of_job(source: Source, name: str, job: Values) -> list[SourceRow]:
     )
     start = start_of(mapping(source.data).get("on"))
     builder = builder_of(job)
+    env = mapping(mapping(source.data).get("env")) | mapping(job.get("env"))
     return [
-        SourceRow(start.tier, row, "", mapping(filled(settings, {"matrix": row})), start, builder)
+        SourceRow(
+            start.tier,
+            row,
+            settings=mapping(filled(settings, {"matrix": row})),
+            start=start,
+            builder=builder,
+            inputs=_inputs(job, {"matrix": row, "env": filled(env, {"matrix": row})}),
+        )
         for row in rows
     ]
+
+
+def _inputs(job: Values, contexts: Values) -> list[Values]:
+    written = job.get("steps")
+    steps = map(mapping, written if isinstance(written, list) else [])
+    running = [step for step in steps if holds(step.get("if", "true"), contexts)]
+    return [mapping(filled(one.get("with"), contexts)) for one in (job, *running)]
 
 
 def by_system(source: Source) -> Found:

@@ -14,6 +14,7 @@ from ..runtime.plan.versions import minor
 from .expressions import Values, is_null, mapping
 from .formats import SourceRow
 from .runners import Runner, runner_of, texts
+from .wheels import Builder
 
 _KEYS = {
     "python": ("python", "pythonversion", "pythonver", "py", "pyver", "pyversion"),
@@ -56,6 +57,10 @@ _TIMES = r"(?<![A-Za-z0-9])([0-9]{1,2})x[-_ ]?(?=[A-Za-z])"
 _IN_AN_IMAGE = re.compile(
     r"cuda[-_:]?(1[0-9]\.[0-9]+(?:\.[0-9]+)?)|(?<![a-z])cu(?:da)?(1[0-9]{2})(?![0-9.])"
 )
+_PYTHON_IN_AN_IMAGE = re.compile(r"(?<![a-z])py(?:thon)?[:-]?(3\.[0-9]+)")
+_A_VERSION = re.compile(r"[0-9]+(\.[0-9]+){1,2}t?")
+# The G and P families, but for g4ad, whose GPUs are AMD's.
+_AWS_GPU_INSTANCE = re.compile(r"\b(?!g4ad)[gp][2-7][a-z]{0,2}[-._][0-9]*(xlarge|metal)")
 # Of cibuildwheel or of a wheel's name.
 _WHEEL_TAG = re.compile(
     r"(?P<python>cp3[0-9]+t?)(?:-(?:\*|(?P<platform>(?:manylinux|musllinux|win|macosx)\w*)))?"
@@ -116,7 +121,7 @@ class Translator:
         hints = [*labels.values(), *texts(settings.get("runs-on")), *called, job.system]
         container = mapping(settings.get("container")) or {"image": settings.get("container")}
         of_torch = self.from_torch(job.values)
-        fields = self.from_labels(hints, container) | of_torch | fields
+        fields = self.from_labels(hints, container) | self.from_inputs(job) | of_torch | fields
         if fields.get("os") == "windows":
             runner.pop("container", None)
         optional = str(settings.get("continue-on-error")).lower() == "true"
@@ -168,12 +173,14 @@ class Translator:
 
     def from_labels(self, labels: list[str], container: Values) -> dict[str, str]:
         counts = [number for label in labels for number in self.counts_in(label)]
+        on_a_gpu_instance = any(map(_AWS_GPU_INSTANCE.search, labels))
         labels = [re.sub(_TIMES, " ", label) for label in labels]
         text = " ".join(labels)
         fields = {"os": _named(_SYSTEMS, text), "arch": _named(_ARCHES, text)}
         fields["gpu"] = next(filter(None, map(self.gpu_in, labels)), "")
         asks_for_gpus = "--gpus" in str(container.get("options"))
-        if not fields["gpu"] and ({"gpu", "gpus"} & word_runs(text) or asks_for_gpus):
+        has_gpus = {"gpu", "gpus", "nvidia"} & word_runs(text) or on_a_gpu_instance
+        if not fields["gpu"] and (has_gpus or asks_for_gpus):
             fields["gpu"] = "any"
         fields["gpus"] = counts[0] if counts else ""
         if fleet := re.search(
@@ -182,7 +189,20 @@ class Translator:
             fields |= {"driver": fleet[1], "gpus": fleet[2]}
         if toolkit := _IN_AN_IMAGE.search(str(container.get("image"))):
             fields["ctk"] = self.field("ctk", toolkit[1] or toolkit[2])
+        if python := _PYTHON_IN_AN_IMAGE.search(str(container.get("image"))):
+            fields["python"] = python[1]
         return {field: value for field, value in fields.items() if value}
+
+    def from_inputs(self, job: SourceRow) -> dict[str, str]:
+        """What steps such as setup-python are told to set up, where they all agree."""
+        fields = {}
+        # cibuildwheel builds for other Pythons than the one that runs it.
+        for field in ("ctk",) if job.builder is Builder.CIBUILDWHEEL else ("ctk", "python"):
+            given = (item for inputs in job.inputs for item in _flat(inputs))
+            values = {self.field(field, value) for key, value in given if _meaning(key) == field}
+            if len(values) == 1 and _A_VERSION.fullmatch(value := values.pop()):
+                fields[field] = value
+        return fields
 
     def from_torch(self, values: Values) -> dict[str, str]:
         """2.6.0+cu124 names a toolkit too."""
