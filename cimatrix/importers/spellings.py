@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from ..config.synonyms import bare, field_called
 from ..config.types import VARIABLE
 from ..config.writer import LABELS
 from ..runtime.plan.conditions import spelling
@@ -16,30 +17,7 @@ from .formats import SourceRow
 from .runners import Runner, runner_of, texts
 from .wheels import Builder
 
-_KEYS = {
-    "python": ("python", "pythonversion", "pythonver", "py", "pyver", "pyversion"),
-    "ctk": (
-        "ctk",
-        "ctkversion",
-        "ctkver",
-        "cuda",
-        "cudaver",
-        "cudaversion",
-        "cudatoolkit",
-        "cudatoolkitversion",
-        "cuver",
-        "desiredcuda",
-        "gpuarchversion",
-    ),
-    "arch": ("arch", "architecture", "cpuarch"),
-    "gpu": ("gpu", "gputype", "gpumodel", "gpuname"),
-    "gpus": ("gpus", "gpucount", "numgpus"),
-    "driver": ("driver", "driverversion", "driverver"),
-    "jetpack": ("jetpack", "jetpackversion"),
-    "torch": ("torch", "torchversion", "torchver", "pytorch", "pytorchversion", "pytorchver"),
-    "toolkit": ("localctk",),
-    "label": ("os", "platform", "hostplatform", "runner", "runson", "flavor"),
-}
+_LABEL_KEYS = ("os", "platform", "hostplatform", "runner", "runson", "flavor")
 _SYSTEMS = {
     "macos": ("macos", "mac", "osx", "darwin"),
     "wsl": ("wsl", "wsl2"),
@@ -250,9 +228,9 @@ def _against_its_torch(fields: dict[str, str], built_for: str | None) -> str:
 def _meaning(key: str) -> str | None:
     if key.lower().startswith("env."):
         return None
-    name = re.sub("[^a-z0-9]", "", key.rpartition(".")[2].lower())
-    whole = re.sub("[^a-z0-9]", "", key.lower())
-    return next((field for field, names in _KEYS.items() if name in names or whole in names), None)
+    last = key.rpartition(".")[2]
+    is_label = bare(last) in _LABEL_KEYS or bare(key) in _LABEL_KEYS
+    return field_called(last) or field_called(key) or ("label" if is_label else None)
 
 
 def _is_of_another_maker(key: str, value: str) -> bool:

@@ -9,6 +9,7 @@ from ..catalog.facts import Catalog
 from ..config import model
 from ..config.nodes import Where, texts_in
 from ..config.reader import Source
+from ..config.synonyms import field_called
 from ..runtime.plan.conditions import Condition, spelling
 from ..runtime.plan.fields import TORCH
 from ..runtime.plan.model import Command, Expect, Rule
@@ -139,11 +140,18 @@ class Settings:
         for text, place in texts_in(value, where):
             # Only labels and steps are filled in where the run is known.
             also = [RUN_ID] if where[0] == "workflow" or "runs-on" in where else []
-            for name, close in near_misses(text, self.placeholders + also):
+            known = self.placeholders + also
+            mistaken = dict(near_misses(text, known))
+            # A variable may well hold `{cuda}` for a program to fill in. A label or an image cannot.
+            if "runs-on" in place or place[-1] == "image":
+                unknown = (name for name in names_in(text) if name not in known)
+                mistaken |= {name: field for name in unknown if (field := field_called(name))}
+            for name, close in mistaken.items():
+                keeping = f"To keep the text, define {name} under `vars` and write {{{{{name}}}}}"
                 self.source.error(
                     place,
                     f"unknown placeholder {{{name}}}",
-                    f"did you mean {{{close}}}? To keep the text, write {{{{{name}}}}}",
+                    f"did you mean {{{close}}}? {keeping}",
                 )
 
     def placeholders_in_steps(self) -> list[str]:

@@ -8,12 +8,13 @@ from ..catalog.facts import Catalog
 from ..config.model import Defaults, Entry, Matrix, WrittenFields
 from ..config.nodes import Where
 from ..config.reader import Source
+from ..config.synonyms import field_called
 from ..runtime.plan.conditions import KEYS, spelling
 from ..runtime.plan.fields import BUILT_IN_FIELDS, FIELDS, NONE, TORCH
 from ..runtime.plan.placeholders import BUILT_IN
 from ..runtime.plan.versions import minor, numbers
 from ..runtime.plan.vocabulary import DRIVER_NAMES, RELEASE, BadValue, Vocabulary, extremes
-from ..runtime.report.errors import near_miss, some, suggest
+from ..runtime.report.errors import near_miss, some
 
 T = TypeVar("T")
 _PYTHONS_TO_COME = 3  # years in which a new Python works without a new cimatrix
@@ -184,8 +185,8 @@ class FieldReader(Vocabulary):
         if where[0] == "tiers":
             known += [*ENTRY_KEYS, FIRST]
         way_out = f"declare it under `custom`, or use one of: {some(known, 20)}"
-        if near_miss(field, known):
-            way_out = suggest(field, known)
+        if close := field_called(field) or near_miss(field, known):
+            way_out = f"did you mean '{close}'?"
         self.source.error((*where, field), f"unknown key '{field}'", way_out, key=True)
 
     def read(self, field: str, raw: list[str], where: Where) -> list[str]:

@@ -253,3 +253,22 @@ def test_what_would_be_read_as_something_else_is_refused(repo, text, message):
     said = repo.refusal(text)
     assert message in said
     assert said.count("error") == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "row", "message"),
+    [
+        ("", "{cuda: 12.8}", "did you mean 'ctk'?"),
+        ("", "{PY_VER: 3.12}", "did you mean 'python'?"),
+        ("runners: [{runs-on: 'gpu-{python-version}'}]", "{}", "did you mean {python}?"),
+        ("runners: [{runs-on: a, container: 'cuda:{cuda}'}]", "{}", "did you mean {ctk}?"),
+    ],
+)
+def test_another_projects_name_for_a_field(repo, text, row, message):
+    assert message in repo.refusal(text, row)
+
+
+def test_a_text_that_looks_like_a_placeholder_can_be_kept_as_the_error_says(repo):
+    assert "define pyton under `vars` and write {{pyton}}" in repo.refusal("env: {A: '{pyton}'}")
+    repo.render("vars: [{set: {pyton: ''}}]\nenv: {A: '{{pyton}} {cuda}'}")
+    assert "A='{pyton} {cuda}'" in repo.run("env", "py").out
