@@ -17,7 +17,8 @@ def _claims(rows: list[Row]) -> set[tuple[str, str | None]]:
 def untested_values(lint: Linter) -> Iterator[Diagnostic]:
     tested = _claims(lint.rows)
     for field, values in lint.settings.words.axes.items():
-        where = ("custom", field, "values") if field in lint.plan.custom else ("axes", field)
+        is_custom = field in lint.settings.matrix.custom
+        where = ("custom", field, "values") if is_custom else ("axes", field)
         for index, value in enumerate(values):
             if (field, claim(field, value)) not in tested:
                 yield lint.finding(
@@ -56,7 +57,7 @@ def lost_values(lint: Linter) -> Iterator[Diagnostic]:
                         "untested-value",
                         (*entry.where, field),
                         message,
-                        "give it an entry of its own",
+                        "give it an entry with values that go with it, or take it out of this one",
                     )
 
 

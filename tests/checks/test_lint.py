@@ -125,3 +125,11 @@ def test_a_python_yet_to_come_is_pointed_out(repo):
     assert (
         "note[unknown-python]: Python 3.16t" in repo.matrix("", "{python: 3.16t}").call("check").out
     )
+
+
+def test_an_untested_torch_is_shown_on_its_axis(repo):
+    repo.render("axes: {ctk: [12.6], python: [3.12], torch: [2.9, 2.12]}", "{}")
+    assert (
+        "matrix.yml:2:45: warning[untested-value]: no row tests torch 2.9"
+        in repo.call("check").text
+    )
