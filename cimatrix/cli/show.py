@@ -193,6 +193,7 @@ def _settings(plan: Plan, row: Row) -> Iterator[tuple[str, str]]:
     yield "runs-on", "its rows' own jobs" if row.inline else row.pool
     if row.torch:
         yield "torch from", str(row.torch)
+        yield "torch's page", terminal.torch_page(plan, row.torch)
     yield "archs", " ".join(row.archs)
     for id in row.builds:
         yield "needs", id

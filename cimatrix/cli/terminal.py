@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping
 
 from ..runtime.plan.fields import FIELDS
 from ..runtime.plan.model import Plan
-from ..runtime.plan.row import Row
+from ..runtime.plan.row import Row, Torch, TorchSource
 from ..runtime.records import Json
 from ..runtime.report.document import Block, Heading, Table, as_markdown, as_text, one_line
-from ..runtime.report.output import say
+from ..runtime.report.output import say, without_logins
 
 _STYLES = {
     "earliest": "magenta",
@@ -123,3 +123,10 @@ def build_as_json(plan: Plan, build: Row, rows: list[str]) -> dict[str, Json]:
 
 def _runs_on(row: Row) -> Json:
     return {"group": row.group, "labels": row.labels} if row.group else row.runs_on
+
+
+def torch_page(plan: Plan, torch: Torch) -> str:
+    """The first that is asked; empty where PyTorch's index is not."""
+    if torch.source in (TorchSource.PYPI, TorchSource.HOST) or not torch.variants:
+        return ""
+    return without_logins(plan.torch_page(torch.variants[0]))

@@ -221,3 +221,10 @@ def test_of_conda_rows_only_those_of_a_pixi_workspace_have_their_own(repo):
     text = "conda: {pixi: '{name}'}\ndefaults: {toolkit: conda}\n"
     repo.render(AXES + text, "{name: locked}", "{gpu: l4}")
     assert [torch_of(repo, part) for part in ("locked", "l4")] == ["host", "pypi cu130"]
+
+
+@pytest.mark.parametrize("argv", [["show", "py"], ["run", "py", "--dry-run"]])
+def test_a_mirror_is_named_without_its_login(repo, argv):
+    mirror = "torch: {index: 'https://me:secret@example.org/{variant}'}"
+    said = repo.render(AXES + mirror, "{ctk: 12.6}").call(*argv).out
+    assert "https://example.org/cu126/torch/" in said

@@ -10,6 +10,7 @@ from ...runtime.report.output import say
 from ...runtime.requests import RowRequest
 from ...runtime.runner.job import Job
 from ...runtime.runner.pipeline import job_for
+from ..terminal import torch_page
 
 
 def dry_run(stored: Stored, request: RowRequest) -> None:
@@ -58,7 +59,8 @@ def _preparations(job: Job) -> Iterator[str]:
     else:
         yield f"make a {kind} environment with Python {row.fields.python}"
     if row.torch:
-        yield f"take torch {row.fields.torch} from: {row.torch}"
+        page = torch_page(job.plan, row.torch)
+        yield f"take torch {row.fields.torch} from: {row.torch} {page}".rstrip()
 
 
 def _commands(job: Job, phase: str, commands: list[Command]) -> Iterator[str]:
