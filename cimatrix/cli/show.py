@@ -40,6 +40,10 @@ _BY_IMPORTANCE = (
     ("platform",),
     ("runner",),
 )
+_DROPPED_BY_COVER = (
+    "For an entry with `cover`, this lists only what it should cover and does not."
+    " Take `cover` out to see every impossible combination."
+)
 _UNLIMITED = 7  # of those groups, where nothing limits a line
 
 
@@ -245,14 +249,10 @@ def _dropped(home: matrix.Home, args: Namespace) -> int:
         )
         for one in dropped
     ]
-    terminal.show(
-        [
-            Table(("tier", "line", "combination", "reason"), lines)
-            if lines
-            else "Nothing was dropped."
-        ],
-        args.format,
-    )
+    blocks: list[Block] = [Table(("tier", "line", "combination", "reason"), lines)] if lines else []
+    if any(entry.cover for tier in tiers for entry in planned.tiers.entries[tier]):
+        blocks.append(_DROPPED_BY_COVER if lines else f"No value was dropped. {_DROPPED_BY_COVER}")
+    terminal.show(blocks or ["Nothing was dropped."], args.format)
     return 0
 
 

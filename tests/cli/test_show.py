@@ -125,3 +125,10 @@ def test_a_mark_that_holds_in_only_some_tiers_names_them(repo):
     repo.matrix("tiers: {a: [{gpu: l4, first: true}, {gpu: t4}], b: [{gpu: l4, optional: true}]}")
     assert "first(a) optional(b)" in repo.call("show").out
     assert repo.call("show", "--tier", "b").out.split()[-1] == "optional"
+
+
+def test_dropped_does_not_say_that_all_of_a_covered_product_is_possible(repo):
+    entry = "{ctk: [12.9, 13.0], gpu: [v100, l4]%s}"
+    assert "V100" in repo.matrix("", entry % "").call("show", "--dropped").out
+    said = repo.matrix("", entry % ", cover: each").call("show", "--dropped").out
+    assert said.startswith("No value was dropped. For an entry with `cover`")
