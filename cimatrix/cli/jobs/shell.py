@@ -97,4 +97,6 @@ def gate(args: Namespace) -> int:
     passed = commands.gate(
         store.load(args.file), _tier_request(args, args.without), Path(args.folder), args.jobs
     )
+    if not (passed or Path(args.folder).is_dir()):
+        tell(f"no result was read, since there is no folder {args.folder}")
     return 0 if passed else 1

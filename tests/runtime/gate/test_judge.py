@@ -204,3 +204,7 @@ def test_no_secret_reaches_a_result_or_a_summary(repo, run):
     )
     assert "test_fails[***]" in said
     assert "made-up" not in said
+
+
+def test_a_mistyped_folder_is_named(green):
+    assert "there is no folder result\n" in green.run("gate", "result", code=1).err
