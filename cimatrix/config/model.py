@@ -167,7 +167,11 @@ class WrittenInstall(WrittenCommand):
     run: Words = doc("A bash script.", "")
     conda: Many[
         Annotated[
-            str, matching(r"[\w{][^\n]*", "a conda package: write it as numba or 'numba>=0.60'")
+            str,
+            matching(r"[\w{][^\n]*", "a conda package: write it as numba or 'numba>=0.60'"),
+            matching(
+                r"(?![^\s\[]+ +[A-Za-z]).*", "one conda package: list them as [numpy, pytest]"
+            ),
         ]
     ] = doc("Packages to install on conda rows, in place of a script. They take placeholders.", [])
 

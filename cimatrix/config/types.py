@@ -108,7 +108,11 @@ Branch = Annotated[str, matching(r"[0-9]{3,4}", "a driver branch, such as 580")]
 Date = Annotated[str, matching(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", "a date: write it as 2027-06-30")]
 Package = Annotated[str, matching(r"[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?", "a package's name")]
 NoExpression = Annotated[
-    str, matching(r"(?!.*\$\{\{).*", "allowed to hold a GitHub expression here")
+    str,
+    matching(
+        r"(?!.*\$\{\{).*",
+        "allowed to hold a GitHub expression here: write the value, or a placeholder such as {gpu}",
+    ),
 ]
 Env = dict[
     Variable,

@@ -78,6 +78,10 @@ class _Fault:
         if self.kind == "value_error":
             return str(self.error["ctx"]["error"])
         found = self.error["input"]
+        if found is None and ":" in self.name:
+            return f"`{self.name}` is read as one key: put a space after the colon"
+        if self.where == ("torch",):
+            return "`torch` takes a mapping of settings: list torch's releases under `axes`"
         if self.kind == "literal_error" and isinstance(found, str):
             choices = (
                 self.error["ctx"]["expected"].replace(" or ", ", ").replace("'", "").split(", ")
@@ -101,11 +105,11 @@ class _Fault:
         node, key = slot
         known = _keys(self.model, self.inner[:-1])
         close = near_miss(key, known)
-        hint = (
-            "quote a command that holds a colon"
-            if " " in key and "run" in known
-            else suggest(key, known)
-        )
+        hint = suggest(key, known)
+        if " " in key and "run" in known:
+            hint = "quote a command that holds a colon"
+        elif ":" in key:
+            hint = "put a space after the colon"
         self.source.error(self.where, f"unknown key '{key}'", hint, key=True)
         if close and close not in node:
             node[close] = node[key]

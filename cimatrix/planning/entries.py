@@ -12,7 +12,6 @@ from ..config.nodes import Where
 from ..runtime.plan.fields import FIELDS, read_fields
 from ..runtime.plan.row import Row
 from ..runtime.plan.vocabulary import BadValue
-from ..runtime.report.errors import count
 from .cover.keeping import Keeper, possible_points
 from .cover.product import Domains, Product
 from .cover.solver import priced, solve
@@ -109,9 +108,11 @@ class Expansion:
 
     def refuse(self, refusal: Refusal, size: int) -> None:
         if self.expands:
-            detail = f"The first of its {count(size, 'combination')}: {refusal.message}."
+            which = f"The first of {size} combinations" if size > 1 else "The only combination"
+            detail = f"{which}: {refusal.message}."
+            message = "the axes yield no row" if self.lenient else "this entry yields no row"
             way_out = refusal.help or "remove it, or narrow `exclude`"
-            self.source.error(self.where, "this entry yields no row", way_out, detail, key=True)
+            self.source.error(self.where, message, way_out, detail, key=True)
             return
         blamed = (*refusal.fields, "gpu") if refusal.fields else ()
         written = [field for field in blamed if field in self.domains]

@@ -204,6 +204,8 @@ class FieldReader(Vocabulary):
         return read
 
     def expand(self, field: str, raw: str) -> list[str]:
+        if field not in self.custom and re.fullmatch(r"[0-9.t]+( +[0-9.t]+)+", raw):
+            raise BadValue(f"'{raw}' is several values", "list them with commas, as in [a, b]")
         if raw.lower() != "all" or raw in self.custom.get(field, ()):
             return [self.value(field, raw)]
         if field not in self.axes:

@@ -272,3 +272,21 @@ def test_a_text_that_looks_like_a_placeholder_can_be_kept_as_the_error_says(repo
     assert "define pyton under `vars` and write {{pyton}}" in repo.refusal("env: {A: '{pyton}'}")
     repo.render("vars: [{set: {pyton: ''}}]\nenv: {A: '{{pyton}} {cuda}'}")
     assert "A='{pyton} {cuda}'" in repo.run("env", "py").out
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("axes: {ctk: [12.6 12.9], python: 3.12}", "'12.6 12.9' is several values"),
+        ("tiers: {t: [{python: 3.12 3.13t}]}", "is several values"),
+        ("axes: {ctk: [12.7], python: 3.12}", "the axes yield no row"),
+        ("tiers: {t: [{gpu:t4, first: true}]}", "put a space after the colon"),
+        ("test: {t: {run: ls, paths:src}}", "put a space after the colon"),
+        ("torch: [2.9]", "list torch's releases under `axes`"),
+        ("runners: [{runs-on: '${{ matrix.gpu }}'}]", "a placeholder such as {gpu}"),
+        ("install: [{conda: numpy cuda-cudart pytest}]", "is not one conda package"),
+        ("install: [{conda: 'numpy>=2, pytest'}]", "is not one conda package"),
+    ],
+)
+def test_a_slip_of_the_hand_is_named(repo, text, message):
+    assert message in repo.refusal(text)
