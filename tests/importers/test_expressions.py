@@ -1,5 +1,8 @@
 """A job's settings and steps, where a row's values decide them."""
 
+import json
+import random
+
 import pytest
 from support.imports import imported, pick, workflow
 
@@ -95,3 +98,17 @@ def test_a_toolkit_that_only_a_step_names_and_the_matrix_comes_first(repo):
 def test_a_label_that_implies_a_gpu(repo, label, gpu):
     _, rows = imported(repo, workflow("{cuda: [12.8]}", f"runs-on: {label}"))
     assert pick(rows, "gpu") == [(gpu,)]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_expression_ends_in_a_traceback(repo, seed):
+    words = "matrix.py matrix.os matrix env.A ' '' 'x' 1 null ! == != && || ( ) , contains( [ }}"
+    rng = random.Random(seed)
+    for _ in range(15):
+        expression = " ".join(rng.choices(words.split(), k=rng.randint(1, 5)))
+        text = json.dumps(f"${{{{ {expression} }}}}")
+        keys = [f"{key}: {text}" for key in ("runs-on", "continue-on-error", "env")]
+        keys.append(f"steps: [{{if: {text}, with: {{cuda: {text}}}}}, {text}]")
+        repo.write("theirs.yml", workflow(ROWS, "\n    ".join(keys)))
+        said = repo.call("import", "theirs.yml", code=None).err
+        assert "imported 2 rows" in said or "could not be carried over" in said, expression
