@@ -57,10 +57,8 @@ def test_a_torch_extension_builds_with_torchs_own_builder(repo):
     large_download("torch, which is 2.5 GB")
     shutil.copytree(ROOT / "docs/examples/pytorch-extension", repo.path, dirs_exist_ok=True)
     head = repo.read("matrix.yml").partition("tiers:")[0]
-    repo.write(
-        "matrix.yml",
-        head + f"tiers: {{a: [{{ctk: 13.1, toolkit: system, python: {PYTHON}, gpu: l4}}]}}",
-    )
+    row = f"{{torch: 2.16, ctk: 13.2, toolkit: system, python: {PYTHON}, gpu: l4}}"
+    repo.write("matrix.yml", head + f"tiers: {{a: [{row}]}}")
     said = repo.render().run("run", "wheel-linux").err
-    assert "torch: 2.14." in said
+    assert "torch: 2.16." in said
     assert "has GPU code for 8.9" in said
