@@ -44,9 +44,7 @@ def run(repo, wine):
         repo.write("tests/test_it.py", f"{DRIVER}def test_it(): {body}")
         repo.write("tests/old/test_old.py", "raise SystemExit")
         repo.render(MATRIX.replace("INSTALLER", installer), row)
-        return wine.cimatrix(
-            repo, "run", "l4", "--results", "results", env=L4 | machine, code=code
-        ).out
+        return wine.run_row(repo, "l4", env=L4 | machine, code=code).out
 
     return run
 

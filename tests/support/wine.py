@@ -1,17 +1,15 @@
 """Running Windows programs under Wine, with no network. `windows.sh` sets it up."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
 
-from . import ROOT, missing, tool
+from . import missing, tool
 from .repo import Done
 
 _WINE = "/usr/lib/wine/wine64"
-# Not through PYTHONPATH, which the row would inherit.
-_START = (
-    "import sys; sys.path[0] = sys.argv.pop(1); from cimatrix.cli.main import console; console()"
-)
+_RUNTIME = ".github/actions/cimatrix/runtime"
 
 
 def windows_path(path):
@@ -55,7 +53,8 @@ class Wine:
         assert done.returncode == code, said
         return Done(done.returncode, said, "")
 
-    def cimatrix(self, repo, *argv, env=None, code=0):
+    def run_row(self, repo, row, env=None, code=0):
+        """As the rendered action's own step does. The result goes to `results`."""
         links = [(self.home / "wheels"), repo.path.parent / "wheels"]
         listed = ", ".join(f"'{windows_path(folder)}'" for folder in links)
         settings = repo.write("../uv.toml", f"no-index = true\nfind-links = [{listed}]\n")
@@ -66,5 +65,9 @@ class Wine:
             "PIP_DISABLE_PIP_VERSION_CHECK": "1",
             "PIP_FIND_LINKS": " ".join(f"file:///Z:{folder}" for folder in links),
         }
-        argv = [self.python / "python.exe", "-c", _START, windows_path(ROOT), *argv]
-        return self.start(repo, *argv, env=offline | (env or {}), code=code)
+        step = {
+            "CIMATRIX_INPUTS": json.dumps({"command": "run", "row": row}),
+            "CIMATRIX_FOLDER": windows_path(repo.path),
+        }
+        argv = [self.python / "python.exe", "-I", "-B", _RUNTIME, "perform"]
+        return self.start(repo, *argv, env=offline | step | (env or {}), code=code)
