@@ -7,7 +7,6 @@ import re
 import sys
 from functools import lru_cache
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
-from importlib.util import spec_from_file_location
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generator, Iterable, Sequence
 
@@ -203,7 +202,8 @@ class EmptyConftests:
     ) -> ModuleSpec | None:
         real = PathFinder.find_spec(name, path) if name.rpartition(".")[2] == "conftest" else None
         if real and real.origin and self.skipper.whole(Path(real.origin).parent):
-            return spec_from_file_location(name, real.origin, loader=_Empty(name, real.origin))
+            real.loader = _Empty(name, real.origin)
+            return real
         return None
 
 
