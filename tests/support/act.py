@@ -41,6 +41,8 @@ def act(repo, wheels, workflow, event="pull_request", payload=None, env=None):
         (tools / "uv").symlink_to(tool("uv"))
         python = Path(os.path.realpath(BIN / "python"))
         (tools / python.name).symlink_to(python)
+        # The action takes the first `python3` for itself, so it runs on the oldest that it supports.
+        (tools / "python3").symlink_to(os.environ.get("TESTS_PYTHON310", python))
         (home / "uv.toml").write_text(f'no-index = true\nfind-links = ["{wheels}"]\n')
     (home / "event.json").write_text(json.dumps(payload or {}))
     variables = {
