@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from ..runtime.plan.fields import Fields
 from ..runtime.plan.hardware import Board, Hardware
@@ -15,7 +15,6 @@ from .entries import Driver, Gpu, Jetpack, Major, Platform, PythonRelease, Toolk
 DATA = Path(__file__).with_name("data")
 RELEASES = DATA / "releases.json"
 
-T = TypeVar("T")
 Layer = dict[str, Any]  # one file of facts, by section
 Table = dict[str, dict[str, Any]]  # one section: each entry's facts, as JSON
 
@@ -109,11 +108,11 @@ def _gpus(layers: list[Layer]) -> Table:
     }
 
 
-def _typed(kind: type[T], table: Table) -> dict[str, T]:
+def _typed[T](kind: type[T], table: Table) -> dict[str, T]:
     return {name: decode(kind, facts) for name, facts in table.items()}
 
 
-def by_version(table: Mapping[str, T]) -> dict[Version, T]:
+def by_version[T](table: Mapping[str, T]) -> dict[Version, T]:
     return {name: table[name] for name in sorted(map(Version, table), key=numbers)}
 
 

@@ -73,7 +73,7 @@ def _reaches(lint: Linter, choice: Choice, entry: Expansion) -> bool:
 
     try:
         return Product(entry.domains, judge).space.complete([UNSET] * len(entry.domains)) is None
-    except (TooHard, Undecided):
+    except TooHard, Undecided:
         return True
 
 

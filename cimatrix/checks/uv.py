@@ -63,7 +63,7 @@ class Uv:
             lambda python: self.run(["python", "find", "--no-project", python]).returncode == 0
         )
 
-    def run(self, arguments: list[str], text: str = "") -> "subprocess.CompletedProcess[str]":
+    def run(self, arguments: list[str], text: str = "") -> subprocess.CompletedProcess[str]:
         argv = [self.uv, *arguments]
         try:
             return subprocess.run(

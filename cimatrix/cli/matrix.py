@@ -44,7 +44,7 @@ def find(given: str | None) -> Home:
     return Home(file, root)
 
 
-def catalog_layers(home: Home | None) -> "list[Layer]":
+def catalog_layers(home: Home | None) -> list[Layer]:
     from ..catalog import facts
 
     layers = facts.built_in()
@@ -59,7 +59,7 @@ def catalog_layers(home: Home | None) -> "list[Layer]":
     return layers
 
 
-def planned(home: Home, *, fresh: bool = False) -> "Planned":
+def planned(home: Home, *, fresh: bool = False) -> Planned:
     """Unless `fresh`, `cover` starts from the rows that were rendered last."""
     from ..config import plugins
 

@@ -28,7 +28,7 @@ class Source:
         self.data = _Parser(self, text).document()
 
     @classmethod
-    def read(cls, file: Path) -> "Source":
+    def read(cls, file: Path) -> Source:
         name = file.as_posix()
         with file.open("rb") as stream:
             content = stream.read(MOST_BYTES + 1)

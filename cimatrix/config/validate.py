@@ -1,6 +1,6 @@
 """A source's data to a model. Each fault is recorded and cut out, so that the rest can be checked in the same run."""
 
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -9,7 +9,6 @@ from ..runtime.report.errors import near_miss, suggest
 from .nodes import InMap, Map, Seq, Where, trail
 from .reader import Source
 
-M = TypeVar("M", bound=BaseModel)
 _MOST_ERRORS = 50
 _MAY_BE_EMPTY = ("env", "append", "allow", "rows", "before", "after")
 _EXPECTED = {
@@ -24,7 +23,7 @@ _EXPECTED = {
 }
 
 
-def validate(source: Source, model: type[M], where: Where = ()) -> M:
+def validate[M: BaseModel](source: Source, model: type[M], where: Where = ()) -> M:
     data = trail(source.data, where)[-1].value if where else source.data
     while len(source.errors) < _MOST_ERRORS:
         try:

@@ -90,6 +90,6 @@ def _agrees(found: object, wanted: object) -> bool:
         return (
             isinstance(found, list)
             and len(found) >= len(wanted)
-            and all(map(_agrees, found, wanted))
+            and all(map(_agrees, found, wanted, strict=False))
         )
     return equal(found, wanted)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 from itertools import repeat
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ..catalog.refusals import Refusal
 from ..catalog.torch import Offer, Wish, beyond_the_driver, offer, wish_of
@@ -28,7 +28,6 @@ from .conditions import Sieve
 from .describe import describe
 from .settings import Choice, Settings
 
-T = TypeVar("T")
 VANISHING = {
     "driver": "any",
     "gpus": "1",
@@ -109,7 +108,7 @@ def pixi_of(settings: Settings, facts: Facts) -> str:
     )
 
 
-def remembered(keys: list[str], decide: Callable[[Facts], T]) -> Callable[[Facts], T]:
+def remembered[T](keys: list[str], decide: Callable[[Facts], T]) -> Callable[[Facts], T]:
     """For a decision that rests on these keys alone: rows that agree on them share the answer."""
     answers: dict[tuple[Fact, ...], T] = {}
 

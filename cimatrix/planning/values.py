@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Container
-from typing import TypeVar
 
 from ..catalog.facts import Catalog
 from ..config.model import Defaults, Entry, Matrix, WrittenFields
@@ -16,7 +15,6 @@ from ..runtime.plan.versions import minor, numbers
 from ..runtime.plan.vocabulary import DRIVER_NAMES, RELEASE, BadValue, Vocabulary, extremes
 from ..runtime.report.errors import near_miss, some
 
-T = TypeVar("T")
 _PYTHONS_TO_COME = 3  # years in which a new Python works without a new cimatrix
 DEFAULT_TIER = "pull-request"
 FIRST = "first"  # a key of an entry, unless a custom axis has that name
@@ -114,7 +112,7 @@ class FieldReader(Vocabulary):
             field: extremes(self.axes[field]) for field in self.ranged if field in self.axes
         }
 
-    def attempt(self, where: Where, read: Callable[..., T], *arguments: object) -> T | None:
+    def attempt[T](self, where: Where, read: Callable[..., T], *arguments: object) -> T | None:
         """What `read` gives, or None with its complaint recorded."""
         try:
             return read(*arguments)

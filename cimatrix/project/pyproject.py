@@ -1,6 +1,6 @@
 """What `pyproject.toml` says a project needs."""
 
-import sys
+import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -9,11 +9,6 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from ..runtime.report.errors import BadInput, Diagnostic, Place
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
 
 
 class Project(NamedTuple):

@@ -56,7 +56,7 @@ def has_unmarked_test(root: Path, markers: list[str]) -> bool:
 def _has_unmarked(source: str, marked: re.Pattern[str]) -> bool:
     try:
         tree = ast.parse(source)
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return False
     assignments = (node for node in ast.walk(tree) if isinstance(node, ast.Assign))
     if any(

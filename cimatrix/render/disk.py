@@ -67,7 +67,7 @@ def files_under(folder: str, *endings: str) -> Iterator[str]:
     """Their paths from the folder. A link to a file is left out."""
     try:
         entries = list(os.scandir(folder))
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return
     for entry in entries:
         if entry.is_file(follow_symlinks=False) and entry.name.endswith(endings):

@@ -77,7 +77,7 @@ class Surveyor:
     def judge(self, given: dict[str, str]) -> Obstacle | None:
         try:
             return self.planned.resolver.resolve(given, Label(), excluding=True).obstacle
-        except (Undecided, BadValue):
+        except Undecided, BadValue:
             return None  # what cannot be ruled out counts as possible
 
     def axes(self, tier: str, rows: list[Row]) -> dict[str, list[str]]:

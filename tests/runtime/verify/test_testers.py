@@ -69,8 +69,6 @@ def test_tox_passes_the_rows_variables_on_by_itself(offline, setting, code):
 
 def test_a_free_threaded_row_that_ends_with_the_gil_on(repo):
     """This Python passes itself off as a free-threaded one."""
-    if sys.version_info < (3, 13):
-        pytest.skip("needs Python 3.13, where free threading starts")
     pose = "import sys; sys.abiflags = 't'; sys._is_gil_enabled = lambda: 'old_extension' in sys.modules\n"
     repo.start(tool("uv"), "venv", "-p", sys.executable, "../own")
     (site,) = (repo.path.parent / "own").glob("lib/*/site-packages")
