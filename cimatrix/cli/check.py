@@ -10,6 +10,7 @@ from ..runtime.report.errors import BadInput, Diagnostic, Severity, count
 from ..runtime.report.github import report
 from ..runtime.report.output import say
 from . import matrix
+lazy from ..checks import lock, paths, resolve
 
 
 def check(args: Namespace) -> int:
@@ -22,16 +23,10 @@ def check(args: Namespace) -> int:
     planned.tiers.check_sizes()
     findings = lint.findings(planned, datetime.date.today().isoformat())
     if (home.root / "uv.lock").is_file():
-        from ..checks import lock
-
         findings += lock.findings(planned, home.root / "uv.lock")
     if any(suite.paths for suite in planned.plan.suites):
-        from ..checks import paths
-
         findings += paths.findings(planned, home.root)
     if args.resolve:
-        from ..checks import resolve
-
         findings += resolve.findings(
             planned, select(planned.plan, args.tier, args.where), home.root, args.requirements
         )

@@ -2,16 +2,17 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from .. import __version__
 from ..runtime.plan import store
 from ..runtime.plan.model import Plan
 from ..runtime.report.errors import BadInput, Diagnostic, Place
-
-if TYPE_CHECKING:
-    from ..catalog.facts import Layer
-    from ..planning.planner import Planned
+lazy from ..catalog import facts
+lazy from ..catalog.facts import Layer
+lazy from ..config import plugins
+lazy from ..config.reader import Source
+lazy from ..planning.planner import Planned, make_plan, read_catalog
 
 
 class Home(NamedTuple):
@@ -45,13 +46,8 @@ def find(given: str | None) -> Home:
 
 
 def catalog_layers(home: Home | None) -> list[Layer]:
-    from ..catalog import facts
-
     layers = facts.built_in()
     if home and home.learned.is_file():
-        from ..config.reader import Source
-        from ..planning.planner import read_catalog
-
         source = Source.read(home.learned)
         learned = read_catalog(source, (), layers)
         source.raise_errors()
@@ -61,12 +57,7 @@ def catalog_layers(home: Home | None) -> list[Layer]:
 
 def planned(home: Home, *, fresh: bool = False) -> Planned:
     """Unless `fresh`, `cover` starts from the rows that were rendered last."""
-    from ..config import plugins
-
-    plugins.switch_off()
-    from ..config.reader import Source
-    from ..planning.planner import make_plan
-
+    plugins.switch_off()  # before anything loads pydantic
     source = Source.read(home.file)
     inputs = [home.file, home.learned]
     paths = [

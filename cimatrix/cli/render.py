@@ -3,6 +3,7 @@
 import re
 from argparse import Namespace
 from pathlib import Path
+lazy import difflib
 
 from ..render import disk, files
 from ..render.workflows import ACTION_FOLDER
@@ -73,8 +74,6 @@ def _list(changes: list[disk.Change]) -> None:
 
 
 def _difference(change: disk.Change) -> str:
-    import difflib
-
     if change.old is None:
         return f"{change.path} is missing"
     if change.new is None:

@@ -15,6 +15,9 @@ from ..runtime.report.document import Block, Heading, Table
 from ..runtime.report.errors import BadInput, Diagnostic, count
 from ..runtime.report.output import tell
 from . import matrix, terminal
+lazy from ..planning.cover import coverage
+lazy from ..runtime.plan.selection import filtered, matches
+lazy from ..runtime.requests import narrowing_of
 
 _ORDER = (
     "id",
@@ -107,14 +110,10 @@ def _builds(plan: Plan, rows: list[Row], format: str) -> int:
 def _chosen(plan: Plan, tier: str | None, where: list[str]) -> list[Row]:
     if not where:
         return plan.tier(tier)
-    from ..runtime.plan.selection import filtered
-
     return filtered(plan, plan.tier(tier), where)
 
 
 def _needed(stored: Stored, rows: list[Row], tier: str | None, since: str) -> list[Row]:
-    from ..runtime.requests import narrowing_of
-
     narrowing = narrowing_of(stored, since)
     tell(
         narrowing.why
@@ -224,8 +223,6 @@ def _rules(plan: Plan, row: Row) -> Iterator[tuple[str, str, str]]:
 
 
 def _dropped(home: matrix.Home, args: Namespace) -> int:
-    from ..runtime.plan.selection import matches
-
     planned = matrix.planned(home)
     planned.plan.refuse_unknown_tier(args.tier)
     tiers = planned.tiers.lineage(args.tier) if args.tier else planned.plan.tiers
@@ -257,8 +254,6 @@ def _dropped(home: matrix.Home, args: Namespace) -> int:
 
 
 def _coverage(home: matrix.Home, args: Namespace) -> int:
-    from ..planning.cover import coverage
-
     planned = matrix.planned(home)
     plan = planned.plan
     surveyor = coverage.Surveyor(planned)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+lazy from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
 from ..config.nodes import Where
 from ..runtime.plan.conditions import EXACTLY, KEYS, TIER, Condition, Wanted, holds
 from ..runtime.plan.facts import Fact, Facts
@@ -29,8 +31,6 @@ def specifier(text: str) -> str:
         return f"=={text}.*"
     # The plainest ranges are known good, which spares most runs the import.
     if not re.fullmatch(r"(?:(?:[<>]=?|[=!]=)[0-9]+(?:\.[0-9]+)*(?:,(?!$)|$))+", text):
-        from packaging.specifiers import InvalidSpecifier, SpecifierSet
-
         try:
             SpecifierSet(text)
         except InvalidSpecifier:

@@ -23,6 +23,8 @@ from .rows import RowMaker
 from .settings import Settings
 from .tiers import Tiers
 from .triggers import Events, triggers
+lazy from ..config.catalog import CatalogPatch
+lazy from .builds.derive import derive
 
 _NEEDED = {"gpus": ("cc",), "drivers": ("cuda",), "jetpacks": ("ctk", "python", "gpus")}
 
@@ -42,8 +44,6 @@ class Planned(NamedTuple):
 
 def read_catalog(source: Source, where: Where, layers: list[Layer]) -> Layer:
     """A layer of facts, less any new entry that lacks what the verdicts need."""
-    from ..config.catalog import CatalogPatch
-
     patch = validate(source, CatalogPatch, where)
     layer = patch.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude_none=True)
     layer["gpus"] = {spelling("gpu", name): gpu for name, gpu in layer.get("gpus", {}).items()}
@@ -93,8 +93,6 @@ def make_plan(
     rows = tiers.rows()
     builds: list[Row] = []
     if recipes:
-        from .builds.derive import derive
-
         builds, rows = derive(resolver, maker, recipes, rows)
     _refuse_conda_without_rows(settings, rows)
     on = triggers(source, matrix, list(tiers.entries))

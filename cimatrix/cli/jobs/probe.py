@@ -16,6 +16,7 @@ from ...runtime.report.document import Table, as_text
 from ...runtime.report.errors import count
 from ...runtime.report.output import say
 from ...runtime.runner.environments.current import python_of
+lazy from ...catalog.facts import Catalog, built_in
 
 
 def probe(args: Namespace) -> int:
@@ -33,8 +34,6 @@ def _hardware(file: str | None) -> Hardware:
     plan = store.current(file)  # it has the project's own GPUs too
     if plan:
         return plan.hardware
-    from ...catalog.facts import Catalog, built_in
-
     return Catalog(built_in()).hardware
 
 

@@ -13,6 +13,9 @@ from ...runtime.plan.model import Forks
 from ...runtime.report.errors import BadInput, Diagnostic
 from ...runtime.report.output import tell
 from ...runtime.requests import RowRequest, TierRequest, narrowing_of
+lazy from ...runtime.plan import selection
+lazy from .dry_run import dry_run
+lazy from .here import run_here
 
 
 def _tier_request(args: Namespace, without: list[str]) -> TierRequest:
@@ -22,8 +25,6 @@ def _tier_request(args: Namespace, without: list[str]) -> TierRequest:
 
 
 def plan(args: Namespace) -> int:
-    from ...runtime.plan import selection
-
     stored = store.load(args.file)
     tier, builds, rows, narrowing = commands.plan(stored, _tier_request(args, []))
     listed = builds if args.builds else rows
@@ -57,8 +58,6 @@ def verify(args: Namespace) -> int:
 
 def run(args: Namespace) -> int:
     if args.here:
-        from .here import run_here
-
         return run_here(args)
     if not args.row:
         raise BadInput(Diagnostic("`run` needs a row", help="give ROW, or `--here -- COMMAND`"))
@@ -76,8 +75,6 @@ def run(args: Namespace) -> int:
     if args.since:
         request = _narrowed(stored, request.checked(stored.plan), args.since)
     if args.dry_run:
-        from .dry_run import dry_run
-
         dry_run(stored, request)
     else:
         commands.run(stored, request)
