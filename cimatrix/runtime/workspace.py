@@ -15,12 +15,12 @@ from .report import github
 from .report.errors import Diagnostic, Failure
 
 _ITS_LAST_PYTHON = (3, 14)  # of the next, the first uv knows only a release candidate
-_LATER_UV = "0.14.0"
+_LATER_UV = "0.14.1"
 _LATER_UV_WHEELS = (  # Linux and Windows, on amd64 and arm64
-    "db600d1278ae358b79cad74f956e1e147a9d234303dbf67c2749bb9f0446bb66",
-    "48006965143d897c13ea391911db5611305bddbfb87cd3703ee5ffe72515a471",
-    "bf2aa77b0798ddc74520593c4a89f37deca603761eec08a792587a934f42ecb3",
-    "f16a8c333b11056609b5827f2ea7fe863fd73b6110cc8626bcb4ff1e848f34c5",
+    "95742d9e737d89a0e196341fa93908a31714da6a1f1473dfac493e2ff2860c32",
+    "a0a50e23316773a952bc29f689855e59d068d6f6be43501ada6aa2ddc873be44",
+    "e3a5aa95b90f52e58ce0b9ae0bb35651c576b5ac3086ac761ef08170efb6c469",
+    "287bd51003a28986380d84baeccf100876e84f311001f90963df8d78fb8abe94",
 )
 
 

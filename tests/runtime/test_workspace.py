@@ -119,4 +119,4 @@ def test_a_row_that_the_first_uv_cannot_serve_gets_a_later_one(
     folder = added.read_text().strip()
     assert bool(folder) == renewed
     if renewed:
-        assert repo.start(f"{folder}/uv", "--version").out.startswith("uv 0.14.0")
+        assert repo.start(f"{folder}/uv", "--version").out.startswith("uv 0.14.1")
