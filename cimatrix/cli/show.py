@@ -16,6 +16,7 @@ from ..runtime.report.errors import BadInput, Diagnostic, count
 from ..runtime.report.output import tell
 from . import matrix, terminal
 lazy from ..planning.cover import coverage
+lazy from ..runtime.changes.git import Since
 lazy from ..runtime.plan.selection import filtered, matches
 lazy from ..runtime.requests import narrowing_of
 
@@ -114,7 +115,7 @@ def _chosen(plan: Plan, tier: str | None, where: list[str]) -> list[Row]:
 
 
 def _needed(stored: Stored, rows: list[Row], tier: str | None, since: str) -> list[Row]:
-    narrowing = narrowing_of(stored, since)
+    narrowing = narrowing_of(stored, Since(stored.root, since))
     tell(
         narrowing.why
         or "Everything runs, since the matrix has neither `changes` nor a suite with `paths`."

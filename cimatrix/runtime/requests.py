@@ -3,14 +3,17 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from .changes.narrowing import Narrowing
 from .plan.model import Forks, Plan
 from .plan.store import Stored, digest
 
+if TYPE_CHECKING:
+    from .changes.git import Since
 
-def narrowing_of(stored: Stored, since: str) -> Narrowing:
+
+def narrowing_of(stored: Stored, since: "Since | None") -> Narrowing:
     if not (stored.plan.can_narrow and (since or "GITHUB_EVENT_NAME" in os.environ)):
         return Narrowing()
     from .changes.decision import decide
@@ -25,7 +28,7 @@ class TierRequest(NamedTuple):
     where: list[str]
     without: list[str]
     forks: Forks | None
-    since: str = ""  # a git ref; without one, GitHub's event tells what changed
+    since: "Since | None" = None  # without it, GitHub's event tells what changed
     narrowing: Narrowing | None = None  # where the plan has decided already
 
     @property

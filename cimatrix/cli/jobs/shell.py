@@ -7,26 +7,29 @@ from argparse import Namespace
 from collections.abc import Mapping
 from pathlib import Path
 
-from ...runtime import commands
 from ...runtime.plan import store
-from ...runtime.plan.model import Forks
 from ...runtime.report.errors import BadInput, Diagnostic
 from ...runtime.report.output import tell
-from ...runtime.requests import RowRequest, TierRequest, narrowing_of
+lazy from ...runtime import commands
+lazy from ...runtime.changes.git import Since
 lazy from ...runtime.plan import selection
+lazy from ...runtime.plan.model import Forks
+lazy from ...runtime.requests import RowRequest, TierRequest, narrowing_of
 lazy from .dry_run import dry_run
 lazy from .here import run_here
 
 
 def _tier_request(args: Namespace, without: list[str]) -> TierRequest:
-    return TierRequest(
-        args.tier or "", args.where, without, Forks(args.forks) if args.forks else None, args.since
-    )
+    root = store.root_of(Path(args.file or store.DEFAULT_MATRIX))
+    since = Since(root, args.since) if args.since else None
+    forks = Forks(args.forks) if args.forks else None
+    return TierRequest(args.tier or "", args.where, without, forks, since)
 
 
 def plan(args: Namespace) -> int:
+    request = _tier_request(args, [])
     stored = store.load(args.file)
-    tier, builds, rows, narrowing = commands.plan(stored, _tier_request(args, []))
+    tier, builds, rows, narrowing = commands.plan(stored, request)
     listed = builds if args.builds else rows
     print(json.dumps(selection.matrix(stored.plan, listed, tier, narrowing.left_out)))
     return 0
@@ -82,7 +85,7 @@ def run(args: Namespace) -> int:
 
 
 def _narrowed(stored: store.Stored, request: RowRequest, since: str) -> RowRequest:
-    narrowing = narrowing_of(stored, since)
+    narrowing = narrowing_of(stored, Since(stored.root, since))
     row = stored.plan.row(request.row)
     if row.build or narrowing.keeps(stored.plan, row, request.tier):
         return request._replace(left_out=narrowing.left_out)
@@ -91,9 +94,8 @@ def _narrowed(stored: store.Stored, request: RowRequest, since: str) -> RowReque
 
 
 def gate(args: Namespace) -> int:
-    passed = commands.gate(
-        store.load(args.file), _tier_request(args, args.without), Path(args.folder), args.jobs
-    )
+    request = _tier_request(args, args.without)
+    passed = commands.gate(store.load(args.file), request, Path(args.folder), args.jobs)
     if not (passed or Path(args.folder).is_dir()):
         tell(f"no result was read, since there is no folder {args.folder}")
     return 0 if passed else 1

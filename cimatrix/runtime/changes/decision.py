@@ -2,15 +2,14 @@
 
 from ..plan.store import Stored
 from .events import changed_files
-from .git import Doubt, Git
+from .git import Doubt, Git, Since
 from .narrowing import Narrowing, everything, for_files
 
 
-def decide(stored: Stored, since: str) -> Narrowing:
+def decide(stored: Stored, since: Since | None) -> Narrowing:
     """By what changed since that ref, or else by GitHub's event."""
-    git = Git(stored.root)
     try:
-        files = git.since(since) if since else changed_files(git)
+        files = since.files() if since else changed_files(Git(stored.root))
     except Doubt as doubt:
         return everything(str(doubt))
     if files is None:

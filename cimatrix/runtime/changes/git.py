@@ -3,6 +3,7 @@
 import os
 import subprocess
 from pathlib import Path
+from threading import Thread
 
 # A moved file counts under both names, and no setting of the user's may hide a change.
 _DIFF = ("diff", "--name-only", "-z", "--no-renames", "--no-relative", "--ignore-submodules=none")
@@ -57,3 +58,24 @@ class Git:
 
     def _changed(self, *arguments: str) -> list[str]:
         return self.ask(*_DIFF, *arguments, "--").split("\0")[:-1]
+
+
+class Since:
+    """The files that have changed since a ref. Git is asked at once, and works while the plan is loaded."""
+
+    def __init__(self, root: Path, ref: str) -> None:
+        self._answer: list[str] | Doubt = Doubt("git gave no answer")
+        self._asking = Thread(target=self._ask, args=(Git(root), ref), daemon=True)
+        self._asking.start()
+
+    def _ask(self, git: Git, ref: str) -> None:
+        try:
+            self._answer = git.since(ref)
+        except Doubt as doubt:
+            self._answer = doubt
+
+    def files(self) -> list[str]:
+        self._asking.join()
+        if isinstance(self._answer, Doubt):
+            raise self._answer
+        return self._answer
