@@ -41,8 +41,8 @@ test: {{a: {{paths: a, run: 'true'}}, b: {{paths: b, run: 'true'}}}}
 tiers: {{pull-request: [{{gpu: l4, n: 0, first: true}}, {{gpu: l4, n: all}}]}}
 """
 CONDA = [
-    *("cuda-cudart", "numpy", "pytest", "numba", "cuda-nvrtc"),
-    *("scipy", "pandas", "cuda-bindings", "cython", "cmake"),
+    *("cuda-cudart", "numpy", "pytest", "ninja", "cuda-nvrtc"),
+    *("setuptools", "rich", "packaging", "jinja2", "cmake"),
 ]
 
 
