@@ -49,3 +49,11 @@ def test_quick_commands_load_no_heavy_library(repo, argv):
     names = {line.rpartition("|")[2].strip() for line in loaded.splitlines()}
     assert "argparse" in names
     assert not names & {"yaml", "pydantic", "jinja2", "rich", "requests", "packaging"}
+
+
+@pytest.mark.parametrize("argv", [["render"], ["check"], ["env", "py"]])
+def test_what_a_library_imports_and_no_command_uses_is_not_loaded(repo, argv):
+    loaded = repo.render("").run(*argv, env={"PYTHONPROFILEIMPORTTIME": "1"}).err
+    names = {line.rpartition("|")[2].strip() for line in loaded.splitlines()}
+    assert "argparse" in names
+    assert not names & {"importlib.metadata", "email.parser"}

@@ -24,7 +24,16 @@ def _dispatch(argv: Sequence[str]) -> int:
     return int(getattr(importlib.import_module(f"{__package__}.{module}"), name)(args))
 
 
+def _may_wait(importer: str | None, imported: str, _: object) -> bool:
+    """A library's own modules stay eager, since it may count on what importing them does."""
+    is_standard = imported.partition(".")[0] in sys.stdlib_module_names
+    return is_standard or (importer or "").startswith("cimatrix.")
+
+
 def console() -> None:
+    # Libraries import much that no command uses, such as a mail parser to spell a file's URL.
+    sys.set_lazy_imports_filter(_may_wait)
+    sys.set_lazy_imports("all")
     # A command is short. Looking for cycles, and freeing every module at the end, would take a fifth of its time.
     gc.disable()
     prepare()

@@ -10,7 +10,6 @@ from ..runtime.plan.model import Plan
 from ..runtime.report.errors import BadInput, Diagnostic, Place
 lazy from ..catalog import facts
 lazy from ..catalog.facts import Layer
-lazy from ..config import plugins
 lazy from ..config.reader import Source
 lazy from ..planning.planner import Planned, make_plan, read_catalog
 
@@ -57,7 +56,7 @@ def catalog_layers(home: Home | None) -> list[Layer]:
 
 def planned(home: Home, *, fresh: bool = False) -> Planned:
     """Unless `fresh`, `cover` starts from the rows that were rendered last."""
-    plugins.switch_off()  # before anything loads pydantic
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"  # looking for them is slow
     source = Source.read(home.file)
     inputs = [home.file, home.learned]
     paths = [

@@ -69,9 +69,10 @@ def server(tmp_path):
         server.shutdown()
 
 
-def update(repo, server, code=0, env=None, timeout="5"):
+def update(repo, server, code=0, env=None, timeout="5", installed=False):
     env = {"PIP_INDEX_URL": f"{server.url}/simple"} if env is None else env
-    return repo.call(
+    start = repo.run if installed else repo.call
+    return start(
         "update",
         "--manifests-url",
         f"{server.url}/drivers",
@@ -84,7 +85,7 @@ def update(repo, server, code=0, env=None, timeout="5"):
 
 def test_a_new_toolkit_is_learned_and_used(repo, server):
     matrix = repo.render("", "{ctk: 13.5}").read("matrix.yml")
-    said = update(repo, server).out
+    said = update(repo, server, installed=True).out
     assert "CUDA 13.6: 13.6.0, 13.6.1" in said
     assert "driver branch R625" in said
     assert list(json.loads(repo.read(LEARNED))["toolkits"]) == ["13.6"]
