@@ -4,13 +4,12 @@ import datetime
 from argparse import Namespace
 from collections import Counter
 
-from ..checks import lint
+from ..checks import lint, lock, paths, resolve
 from ..runtime.plan.selection import select
 from ..runtime.report.errors import BadInput, Diagnostic, Severity, count
 from ..runtime.report.github import report
 from ..runtime.report.output import say
 from . import matrix
-lazy from ..checks import lock, paths, resolve
 
 
 def check(args: Namespace) -> int:

@@ -31,7 +31,7 @@ def _may_wait(importer: str | None, imported: str, _: object) -> bool:
 
 
 def console() -> None:
-    # Libraries import much that no command uses, such as a mail parser to spell a file's URL.
+    # A command uses little of what is imported, by us or by libraries, so imports wait for their first use.
     sys.set_lazy_imports_filter(_may_wait)
     sys.set_lazy_imports("all")
     # A command is short. Looking for cycles, and freeing every module at the end, would take a fifth of its time.

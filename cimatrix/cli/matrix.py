@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .. import __version__
+from ..catalog import facts
+from ..catalog.facts import Layer
+from ..config.reader import Source
+from ..planning.planner import Planned, make_plan, read_catalog
 from ..runtime.plan import store
 from ..runtime.plan.model import Plan
 from ..runtime.report.errors import BadInput, Diagnostic, Place
-lazy from ..catalog import facts
-lazy from ..catalog.facts import Layer
-lazy from ..config.reader import Source
-lazy from ..planning.planner import Planned, make_plan, read_catalog
 
 
 class Home(NamedTuple):

@@ -1,9 +1,9 @@
 """`render`."""
 
+import difflib
 import re
 from argparse import Namespace
 from pathlib import Path
-lazy import difflib
 
 from ..render import disk, files
 from ..render.workflows import ACTION_FOLDER

@@ -3,22 +3,22 @@
 from argparse import Namespace
 from collections.abc import Iterator
 
+from ..planning.cover import coverage
 from ..planning.describe import describe
 from ..render import tables
+from ..runtime.changes.git import Since
 from ..runtime.plan.facts import Facts
 from ..runtime.plan.fields import flag
 from ..runtime.plan.model import Plan
 from ..runtime.plan.pins import BANNED, pins_of
 from ..runtime.plan.row import Row
+from ..runtime.plan.selection import filtered, matches
 from ..runtime.plan.store import Stored
 from ..runtime.report.document import Block, Heading, Table
 from ..runtime.report.errors import BadInput, Diagnostic, count
 from ..runtime.report.output import tell
+from ..runtime.requests import narrowing_of
 from . import matrix, terminal
-lazy from ..planning.cover import coverage
-lazy from ..runtime.changes.git import Since
-lazy from ..runtime.plan.selection import filtered, matches
-lazy from ..runtime.requests import narrowing_of
 
 _ORDER = (
     "id",

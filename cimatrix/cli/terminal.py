@@ -5,10 +5,10 @@ import os
 import sys
 from collections.abc import Iterable, Mapping
 
-lazy from rich.console import Console
-lazy from rich.table import Column
-lazy from rich.table import Table as Grid
-lazy from rich.text import Text
+from rich.console import Console
+from rich.table import Column
+from rich.table import Table as Grid
+from rich.text import Text
 
 from ..runtime.plan.fields import FIELDS
 from ..runtime.plan.model import Plan
@@ -46,7 +46,6 @@ def show(blocks: Iterable[Block], format: str = "table") -> None:
 
 
 def _in_colour(blocks: Iterable[Block]) -> None:
-
     def text(cell: str) -> Text:
         styled = Text(one_line(cell))
         for word, style in _STYLES.items():

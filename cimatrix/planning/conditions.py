@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-lazy from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from ..config.nodes import Where
 from ..runtime.plan.conditions import EXACTLY, KEYS, TIER, Condition, Wanted, holds

@@ -7,6 +7,7 @@ from .. import __version__
 from ..catalog import facts
 from ..catalog.facts import Layer
 from ..catalog.pins import components
+from ..config.catalog import CatalogPatch
 from ..config.model import Matrix
 from ..config.nodes import Where
 from ..config.reader import Source
@@ -15,6 +16,7 @@ from ..runtime.plan.conditions import spelling
 from ..runtime.plan.model import Forks, Plan, Strictness
 from ..runtime.plan.row import Row
 from ..runtime.plan.selection import shown_by_rows
+from .builds.derive import derive
 from .builds.recipes import Recipe, read_recipes
 from .cover.keeping import Keeper
 from .entries import Dropped
@@ -23,8 +25,6 @@ from .rows import RowMaker
 from .settings import Settings
 from .tiers import Tiers
 from .triggers import Events, triggers
-lazy from ..config.catalog import CatalogPatch
-lazy from .builds.derive import derive
 
 _NEEDED = {"gpus": ("cc",), "drivers": ("cuda",), "jetpacks": ("ctk", "python", "gpus")}
 

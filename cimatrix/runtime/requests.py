@@ -3,17 +3,15 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from .changes.git import Since
 from .changes.narrowing import Narrowing
 from .plan.model import Forks, Plan
 from .plan.store import Stored, digest
 
-if TYPE_CHECKING:
-    from .changes.git import Since
 
-
-def narrowing_of(stored: Stored, since: "Since | None") -> Narrowing:
+def narrowing_of(stored: Stored, since: Since | None) -> Narrowing:
     if not (stored.plan.can_narrow and (since or "GITHUB_EVENT_NAME" in os.environ)):
         return Narrowing()
     from .changes.decision import decide
@@ -28,7 +26,8 @@ class TierRequest(NamedTuple):
     where: list[str]
     without: list[str]
     forks: Forks | None
-    since: "Since | None" = None  # without it, GitHub's event tells what changed
+    # Without it, GitHub's event tells what changed. It is quoted so that only its users load it.
+    since: "Since | None" = None
     narrowing: Narrowing | None = None  # where the plan has decided already
 
     @property

@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 
+from ...catalog.facts import Catalog, built_in
 from ...runtime.host import probe as probing
 from ...runtime.host.host import Host
 from ...runtime.host.interpreter import Interpreter, inspect, toolkit_wheel, wheels_minor
@@ -16,7 +17,6 @@ from ...runtime.report.document import Table, as_text
 from ...runtime.report.errors import count
 from ...runtime.report.output import say
 from ...runtime.runner.environments.current import python_of
-lazy from ...catalog.facts import Catalog, built_in
 
 
 def probe(args: Namespace) -> int:

@@ -7,16 +7,15 @@ from argparse import Namespace
 from collections.abc import Mapping
 from pathlib import Path
 
-from ...runtime.plan import store
+from ...runtime import commands
+from ...runtime.changes.git import Since
+from ...runtime.plan import selection, store
+from ...runtime.plan.model import Forks
 from ...runtime.report.errors import BadInput, Diagnostic
 from ...runtime.report.output import tell
-lazy from ...runtime import commands
-lazy from ...runtime.changes.git import Since
-lazy from ...runtime.plan import selection
-lazy from ...runtime.plan.model import Forks
-lazy from ...runtime.requests import RowRequest, TierRequest, narrowing_of
-lazy from .dry_run import dry_run
-lazy from .here import run_here
+from ...runtime.requests import RowRequest, TierRequest, narrowing_of
+from .dry_run import dry_run
+from .here import run_here
 
 
 def _tier_request(args: Namespace, without: list[str]) -> TierRequest:

@@ -5,12 +5,11 @@ import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ..report.errors import BadInput, Diagnostic, Failure, Place
-
-if TYPE_CHECKING:  # `--since` finds the root and starts git before a plan's types are loaded
-    from .model import Plan
+from . import codec
+from .model import Plan
 
 FOLDER = ".github/cimatrix"
 PLAN_FILE = f"{FOLDER}/rows.json"
@@ -20,7 +19,7 @@ DEFAULT_MATRIX = "matrix.yml"
 class Stored(NamedTuple):
     """A plan as it was rendered into a repository."""
 
-    plan: "Plan"
+    plan: "Plan"  # quoted, so that `--since` can start git before these types are loaded
     root: Path
     checksum: str
 
@@ -58,16 +57,12 @@ def root_of(matrix: Path) -> Path:
     return next((one for sign in signs for one in parents if (one / sign).exists()), folder)
 
 
-def dump(plan: "Plan") -> str:
-    from . import codec
-
+def dump(plan: Plan) -> str:
     body = codec.body_of(plan)
     return f'{{"generated": "{marker(PLAN_FILE)}", "format": {codec.FORMAT}, "checksum": "{digest(body)}",\n{body}'
 
 
 def _read(root: Path) -> Stored:
-    from . import codec
-
     try:
         first_line, _, body = normalised((root / PLAN_FILE).read_bytes()).partition(b"\n")
         head = json.loads(first_line.removesuffix(b",") + b"}")
@@ -95,7 +90,7 @@ def load(file: str | None) -> Stored:
     return stored
 
 
-def current(file: str | None) -> "Plan | None":
+def current(file: str | None) -> Plan | None:
     """As `load`, for a caller that can do without."""
     try:
         return load(file).plan
@@ -103,7 +98,7 @@ def current(file: str | None) -> "Plan | None":
         return None
 
 
-def last_render(root: Path) -> "Plan | None":
+def last_render(root: Path) -> Plan | None:
     """The rendered plan, current or not."""
     try:
         return _read(root).plan
