@@ -19,8 +19,9 @@ from .here import run_here
 
 
 def _tier_request(args: Namespace, without: list[str]) -> TierRequest:
-    root = store.root_of(Path(args.file or store.DEFAULT_MATRIX))
-    since = Since(root, args.since) if args.since else None
+    """It starts git, so make it before loading the plan."""
+    matrix = Path(args.file or store.DEFAULT_MATRIX)
+    since = Since(store.root_of(matrix), args.since) if args.since else None
     forks = Forks(args.forks) if args.forks else None
     return TierRequest(args.tier or "", args.where, without, forks, since)
 
