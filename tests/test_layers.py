@@ -41,19 +41,22 @@ def test_what_is_copied_into_a_repository_needs_nothing_new():
         assert outside <= ({"pytest", "pluggy"} if ".inject" in module else {"packaging"}), module
 
 
+def modules_loaded(repo, argv):
+    loaded = repo.render("").run(*argv, env={"PYTHONPROFILEIMPORTTIME": "1"}).err
+    names = {line.rpartition("|")[2].strip() for line in loaded.splitlines()}
+    assert "argparse" in names
+    return names
+
+
 @pytest.mark.parametrize(
     "argv", [["--help"], ["plan"], ["env", "py"], ["show"], ["show", "--format", "json"]]
 )
 def test_quick_commands_load_no_heavy_library(repo, argv):
-    loaded = repo.render("").run(*argv, env={"PYTHONPROFILEIMPORTTIME": "1"}).err
-    names = {line.rpartition("|")[2].strip() for line in loaded.splitlines()}
-    assert "argparse" in names
+    names = modules_loaded(repo, argv)
     assert not names & {"yaml", "pydantic", "jinja2", "rich", "requests", "packaging"}
 
 
 @pytest.mark.parametrize("argv", [["render"], ["check"], ["env", "py"]])
 def test_what_a_library_imports_and_no_command_uses_is_not_loaded(repo, argv):
-    loaded = repo.render("").run(*argv, env={"PYTHONPROFILEIMPORTTIME": "1"}).err
-    names = {line.rpartition("|")[2].strip() for line in loaded.splitlines()}
-    assert "argparse" in names
+    names = modules_loaded(repo, argv)
     assert not names & {"importlib.metadata", "email.parser"}

@@ -5,11 +5,12 @@ import os
 import subprocess
 from pathlib import Path
 
+from cimatrix.render.workflows import ACTION_FOLDER
+
 from . import missing, tool
 from .repo import Done
 
 _WINE = "/usr/lib/wine/wine64"
-_RUNTIME = ".github/actions/cimatrix/runtime"
 
 
 def windows_path(path):
@@ -69,5 +70,5 @@ class Wine:
             "CIMATRIX_INPUTS": json.dumps({"command": "run", "row": row}),
             "CIMATRIX_FOLDER": windows_path(repo.path),
         }
-        argv = [self.python / "python.exe", "-I", "-B", _RUNTIME, "perform"]
+        argv = [self.python / "python.exe", "-I", "-B", f"{ACTION_FOLDER}/runtime", "perform"]
         return self.start(repo, *argv, env=offline | step | (env or {}), code=code)
